@@ -1,0 +1,57 @@
+#include "base/arena.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// One heap block for each allocation, so that sanitizers see every bound.
+struct waza_arena_block {
+    struct waza_arena_block *next;
+    max_align_t data[];
+};
+
+static void *allocate(waza_arena *arena, size_t count, size_t size, bool zeroed) {
+    struct waza_arena_block *block = NULL;
+    size_t bytes = 0;
+    if (!__builtin_mul_overflow(count, size, &bytes) && bytes < PTRDIFF_MAX - sizeof *block)
+        block = zeroed ? calloc(1, sizeof *block + bytes) : malloc(sizeof *block + bytes);
+    if (!block) {
+        arena->failed = true;
+        return NULL;
+    }
+    block->next = arena->blocks;
+    arena->blocks = block;
+    return block->data;
+}
+
+void *waza_arena_alloc(waza_arena *arena, size_t count, size_t size) {
+    return allocate(arena, count, size, true);
+}
+
+void *waza_arena_copy(waza_arena *arena, const void *source, size_t count, size_t size) {
+    void *copy = allocate(arena, count, size, false);
+    if (copy && count) memcpy(copy, source, count * size);
+    return copy;
+}
+
+char *waza_arena_text(waza_arena *arena, const char *text, size_t length) {
+    char *copy = allocate(arena, length + 1, 1, true);
+    if (copy) memcpy(copy, text, length);
+    return copy;
+}
+
+void *waza_arena_grow(waza_arena *arena, void *items, size_t count, size_t size) {
+    if (count & (count - 1)) return items; // the capacity is the next power of two
+    void *larger = allocate(arena, count ? 2 * count : 1, size, true);
+    if (larger && count) memcpy(larger, items, count * size);
+    return larger;
+}
+
+void waza_arena_release(waza_arena *arena) {
+    struct waza_arena_block *block = arena->blocks;
+    *arena = (waza_arena){0}; // first, because an arena may live in one of its own blocks
+    while (block) {
+        struct waza_arena_block *next = block->next;
+        free(block);
+        block = next;
+    }
+}
