@@ -1,6 +1,7 @@
 name: waza
 channels:
   - conda-forge
+  - nodefaults
 dependencies:
   # build and checks
   - c-compiler
@@ -8,15 +9,15 @@ dependencies:
   - cmake
   - ninja
   - pkg-config
-  - clang-tools
+  - clang-tools=22 # pinned, because each release formats and warns a little differently
   - cmocka
   # numbers
   - libopenblas=*=openmp*
   - openblas
   - liblapacke
-  - libosqp
+  - libosqp>=1.0
   # simulation
-  - libmujoco
+  - libmujoco>=3.12
   - mesa-llvmpipe
   - libegl-devel
   # files and pictures

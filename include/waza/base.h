@@ -76,7 +76,7 @@ WAZA_API const waza_option *waza_option_find(const waza_option_table *table, con
 /// Fills `options`, which has `table->size` bytes, with the defaults.
 WAZA_API void waza_options_init(const waza_option_table *table, void *options);
 /// Sets one option from text. A text option keeps pointing at `text`.
-WAZA_API waza_status waza_options_set(const waza_option_table *table, void *options, const char *name,
-                                      const char *text, waza_error *err);
+WAZA_API waza_status waza_options_set(const waza_option_table *table, void *options, const char *name, const char *text,
+                                      waza_error *err);
 
 #endif

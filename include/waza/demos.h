@@ -38,9 +38,8 @@ WAZA_API const waza_option_table waza_recording_table;
 
 /// Reads CSV files and RTDE logs, or folders of them. `options` may be NULL. Release `*out` with
 /// waza_demos_destroy(); it is NULL on failure.
-WAZA_API waza_status waza_demos_read(const char *const *paths, size_t path_count,
-                                     const waza_recording_options *options, const waza_monitor *monitor,
-                                     waza_demos **out, waza_error *err);
+WAZA_API waza_status waza_demos_read(const char *const *paths, size_t path_count, const waza_recording_options *options,
+                                     const waza_monitor *monitor, waza_demos **out, waza_error *err);
 WAZA_API void waza_demos_destroy(waza_demos *demos); ///< Only for what waza_demos_read() gave. Accepts NULL.
 /// Counts, durations and ranges, as a JSON object. Release `*json` with waza_free().
 WAZA_API waza_status waza_demos_describe(const waza_demos *demos, char **json, waza_error *err);

@@ -13,6 +13,7 @@ typedef struct waza_motion_options {
     int bases;                        ///< Basis functions for each channel.
     double ridge;                     ///< Penalty on rough weights; raise it for noisy demonstrations.
     bool keep_idle;                   ///< Keep the time spent standing still at either end.
+    bool rest;                        ///< Start and end at zero velocity, even where the demonstrations do not.
     const char *grippers;             ///< The open-or-shut columns, or "none". NULL recognises them.
 } waza_motion_options;
 WAZA_API const waza_option_table waza_motion_table;
@@ -31,8 +32,8 @@ typedef struct waza_dmp_options {
     int passes; ///< Of locally weighted regression, each on what the last one left. 1 is the classic method.
 } waza_dmp_options;
 WAZA_API waza_dmp_options waza_dmp_defaults(void);
-WAZA_API waza_status waza_dmp_fit(const waza_demos *demos, const waza_dmp_options *options,
-                                  const waza_monitor *monitor, waza_skill **out, waza_error *err);
+WAZA_API waza_status waza_dmp_fit(const waza_demos *demos, const waza_dmp_options *options, const waza_monitor *monitor,
+                                  waza_skill **out, waza_error *err);
 
 // ---- Reading ----
 
@@ -63,8 +64,8 @@ WAZA_API waza_motion_channel waza_motion_channel_at(const waza_skill *skill, siz
 WAZA_API waza_status waza_motion_sample(const waza_skill *skill, const double *times, size_t count, double *positions,
                                         double *velocities, waza_error *err);
 /// A ProMP's variance of position, [count, channels].
-WAZA_API waza_status waza_motion_variance(const waza_skill *skill, const double *times, size_t count,
-                                          double *variances, waza_error *err);
+WAZA_API waza_status waza_motion_variance(const waza_skill *skill, const double *times, size_t count, double *variances,
+                                          waza_error *err);
 /// One motion drawn from a ProMP's distribution. It passes the same via-points.
 WAZA_API waza_status waza_motion_draw(const waza_skill *skill, uint64_t seed, waza_skill **out, waza_error *err);
 /// The root mean square distance from demonstrations, aligned as in learning. Channels are matched by name.
@@ -75,14 +76,15 @@ WAZA_API waza_status waza_motion_evaluate(const waza_skill *skill, const waza_in
 
 typedef struct waza_path_options {
     int samples;   ///< How many; or 0.
-    double rate;   ///< Or how many a second, at least; with neither, the demonstrations' rate.
+    double rate;   ///< Or how many a second; with neither, the demonstrations' rate.
     bool velocity; ///< Add a `NAME.velocity` column for each channel.
     bool spread;   ///< Add a `NAME.std` column for each channel of a ProMP.
 } waza_path_options;
 WAZA_API const waza_option_table waza_path_table;
-/// How many evenly spaced samples, both ends included, `options` stands for.
-WAZA_API waza_status waza_motion_sample_count(const waza_skill *skill, const waza_path_options *options, size_t *count,
-                                              waza_error *err);
+/// How many evenly spaced samples, both ends included, `options` stands for, and how long they last. A stated rate is
+/// kept exactly, so the motion is slowed by less than one period until it ends on a sample.
+WAZA_API waza_status waza_motion_schedule(const waza_skill *skill, const waza_path_options *options, size_t *count,
+                                          double *duration, waza_error *err);
 /// Writes the mean path as CSV. Refused, with nothing written, if the motion breaks its limits.
 WAZA_API waza_status waza_motion_write(const waza_skill *skill, const waza_path_options *options, const char *path,
                                        const waza_monitor *monitor, waza_error *err);
@@ -100,8 +102,8 @@ WAZA_API const waza_option_table waza_setup_table;
 /// The same path at another pace, or tied to `robot` (which may be NULL) and its limits. Limits stay with the skill,
 /// in its file too, and whatever gives out a path checks them.
 WAZA_API waza_status waza_motion_setup(const waza_skill *skill, const waza_robot *robot,
-                                       const waza_setup_options *options, const waza_monitor *monitor,
-                                       waza_skill **out, waza_error *err);
+                                       const waza_setup_options *options, const waza_monitor *monitor, waza_skill **out,
+                                       waza_error *err);
 /// WAZA_ERR_INFEASIBLE if a limit is broken, with the joint, the time and any duration that cures it.
 WAZA_API waza_status waza_motion_check(const waza_skill *skill, waza_error *err);
 
@@ -142,7 +144,7 @@ typedef struct waza_rollout {
 } waza_rollout;
 
 typedef struct waza_sphere {
-    double centre[3];
+    double centre[3]; ///< A flat path ignores the third.
     double radius;
 } waza_sphere;
 

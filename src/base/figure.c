@@ -1,6 +1,10 @@
 #include "base/figure.h"
 
+#include "base/text.h"
+
 #include <stdio.h>
+
+enum { MOST_CHANNELS = 16 };
 
 waza_panel *waza_figure_add_panel(waza_figure *figure, const char *title, const char *x_label) {
     waza_panel **panels =
@@ -28,4 +32,20 @@ waza_series *waza_figure_add_series(waza_figure *figure, waza_panel *panel, waza
         series->y[i] = y[i * y_stride];
     }
     return series;
+}
+
+waza_status waza_figure_choose(const char *const *names, size_t count, const char *columns, const waza_monitor *monitor,
+                               bool *drawn, waza_error *err) {
+    waza_text rest = waza_text_of(columns ? columns : "*"), pattern;
+    while (waza_text_next(&rest, ',', &pattern)) {
+        bool any = false;
+        for (size_t c = 0; c < count; c++)
+            if (waza_pattern_matches(pattern, names[c])) any = drawn[c] = true;
+        if (!any) return waza_fail(err, WAZA_ERR_ARGUMENT, "there is no channel \"%.*s\" to draw", WAZA_QUOTE(pattern));
+    }
+    size_t chosen = 0;
+    for (size_t c = 0; c < count; c++) drawn[c] = drawn[c] && ++chosen <= MOST_CHANNELS;
+    if (chosen > MOST_CHANNELS)
+        waza_note(monitor, "drawing the first %d of %zu channels; --columns chooses others", MOST_CHANNELS, chosen);
+    return WAZA_OK;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/error.h"
 
 typedef enum waza_series_style {
     WAZA_SERIES_BAND, // drawn in this order, so that later ones lie on top
@@ -40,3 +41,6 @@ WAZA_API waza_panel *waza_figure_add_panel(waza_figure *figure, const char *titl
 WAZA_API waza_series *waza_figure_add_series(waza_figure *figure, waza_panel *panel, waza_series_style style,
                                              size_t count, const double *x, size_t x_stride, const double *y,
                                              size_t y_stride);
+// Sets `drawn` [count] for the names that the `columns` patterns choose, or for all; but for no more than fit a page.
+WAZA_API waza_status waza_figure_choose(const char *const *names, size_t count, const char *columns,
+                                        const waza_monitor *monitor, bool *drawn, waza_error *err);

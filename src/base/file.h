@@ -15,9 +15,9 @@ WAZA_API waza_status waza_make_folders(const char *folder, waza_error *err);
 
 typedef struct waza_output {
     FILE *stream;
-    const char *name;        // as the user gave it
-    char target[PATH_MAX];   // with links followed
-    char written[PATH_MAX];  // where `stream` goes: a temporary name, or the target if that is a device or pipe
+    const char *name;       // as the user gave it
+    char target[PATH_MAX];  // with links followed
+    char written[PATH_MAX]; // where `stream` goes: a temporary name, or the target if that is a device or pipe
 } waza_output;
 
 WAZA_API waza_status waza_output_open(waza_output *output, const char *path, waza_error *err);

@@ -39,5 +39,5 @@ WAZA_API void waza_list_add(char *list, size_t size, const char *item);
 WAZA_API bool waza_is_misspelling(const char *typed, const char *known);
 
 // Reads "1.5,_,2" into up to `capacity` finite numbers. `_` sets `skip`, and is refused if that is NULL.
-WAZA_API waza_status waza_parse_numbers(const char *what, const char *list, size_t capacity, double *values,
-                                        bool *skip, size_t *count, waza_error *err);
+WAZA_API waza_status waza_parse_numbers(const char *what, const char *list, size_t capacity, double *values, bool *skip,
+                                        size_t *count, waza_error *err);

@@ -59,7 +59,8 @@ static role role_of(const waza_table *table, size_t index, const waza_monitor *m
                   column->name);
         return CHANNEL;
     }
-    waza_note(monitor, "%s: column %zu has no name and rises evenly, so it is taken as the time", table->path, index + 1);
+    waza_note(monitor, "%s: column %zu has no name and rises evenly, so it is taken as the time", table->path,
+              index + 1);
     return TIME;
 }
 
@@ -67,7 +68,8 @@ static waza_status refuse_missing(const planner *p, waza_text name, waza_error *
     char known[500] = "";
     for (size_t i = 0; i < p->table->column_count; i++)
         if (*p->names[i]) waza_list_add(known, sizeof known, p->names[i]);
-    return waza_fail(err, WAZA_ERR_INPUT, "%s has no column \"%.*s\"; it has %s", p->table->path, WAZA_QUOTE(name), known);
+    return waza_fail(err, WAZA_ERR_INPUT, "%s has no column \"%.*s\"; it has %s", p->table->path, WAZA_QUOTE(name),
+                     known);
 }
 
 // Letter case counts only where two columns differ in nothing else.
@@ -103,7 +105,8 @@ static size_t main_time_column(const planner *p) {
 static waza_status plan_time(planner *p, const waza_recording_options *options, waza_error *err) {
     waza_column_plan *plan = p->plan;
     if (!options->time) plan->time = main_time_column(p);
-    else if (strcasecmp(options->time, "none") != 0) WAZA_TRY(find_column(p, waza_text_of(options->time), &plan->time, err));
+    else if (strcasecmp(options->time, "none") != 0)
+        WAZA_TRY(find_column(p, waza_text_of(options->time), &plan->time, err));
     if (plan->time == WAZA_NO_COLUMN) return WAZA_OK;
     p->roles[plan->time] = TIME;
     const waza_column *column = &p->table->columns[plan->time];
@@ -176,8 +179,13 @@ static waza_status choose_wanted(planner *p, const char *columns, waza_wanted wa
 waza_status waza_plan_columns(const waza_table *table, const waza_recording_options *options, waza_wanted wanted,
                               const waza_monitor *monitor, waza_arena *arena, waza_column_plan *plan, waza_error *err) {
     const size_t count = table->column_count;
-    *plan = (waza_column_plan){WAZA_NO_COLUMN, WAZA_NO_COLUMN, WAZA_NO_COLUMN, WAZA_TIME_AUTO,
-                               WAZA_NEW(arena, size_t, count), WAZA_NEW(arena, const char *, count), 0};
+    *plan = (waza_column_plan){WAZA_NO_COLUMN,
+                               WAZA_NO_COLUMN,
+                               WAZA_NO_COLUMN,
+                               WAZA_TIME_AUTO,
+                               WAZA_NEW(arena, size_t, count),
+                               WAZA_NEW(arena, const char *, count),
+                               0};
     planner p = {table, WAZA_NEW(arena, role, count), WAZA_NEW(arena, const char *, count), plan};
     if (arena->failed) return waza_out_of_memory(err);
     for (size_t i = 0, unnamed = 0; i < count; i++) {

@@ -23,8 +23,15 @@ const char *const *waza_demos_names(const waza_demos *demos, waza_arena *arena) 
     return names;
 }
 
+bool waza_demos_are_large(const waza_demos *demos) {
+    size_t samples = 0;
+    for (size_t i = 0; i < demos->count; i++) samples += demos->items[i].samples;
+    return samples * (demos->channels + 4) > 400000;
+}
+
 // Takes `values` as rows of `width`, several samples wide, so that even one channel fills the vectors.
-WAZA_VECTORISED static bool widen_extremes(const double *values, size_t count, size_t width, double *low, double *high) {
+WAZA_VECTORISED static bool widen_extremes(const double *values, size_t count, size_t width, double *low,
+                                           double *high) {
     int64_t sound = 1;
     for (size_t at = 0; at < count; at += width) {
         const size_t length = count - at < width ? count - at : width;
@@ -85,16 +92,21 @@ waza_status waza_demos_survey(const waza_demos *demos, double *low, double *high
                          demos->count, channels, WAZA_MAX_DEMOS, WAZA_MAX_CHANNELS);
     if (!(demos->rate >= 0)) return waza_fail(err, WAZA_ERR_INPUT, "the rate is %g Hz", demos->rate);
     const size_t width = channels >= 128 ? channels : channels * 8 * (1 + 16 / channels);
-    double wide_low[WAZA_MAX_CHANNELS], wide_high[WAZA_MAX_CHANNELS];
-    for (size_t j = 0; j < width; j++) wide_low[j] = INFINITY, wide_high[j] = -INFINITY;
-    for (size_t i = 0; i < demos->count; i++)
-        if (!is_sound(demos, &demos->items[i], width, wide_low, wide_high)) return check_trajectory(demos, i, err);
-    for (size_t c = 0; c < channels; c++) {
-        low[c] = INFINITY, high[c] = -INFINITY;
-        for (size_t j = c; j < width; j += channels)
-            low[c] = waza_min(low[c], wide_low[j]), high[c] = waza_max(high[c], wide_high[j]);
+    for (size_t c = 0; c < channels; c++) low[c] = INFINITY, high[c] = -INFINITY;
+    size_t first_bad = SIZE_MAX;
+#pragma omp parallel if (waza_demos_are_large(demos)) reduction(min : first_bad)
+    {
+        double wide_low[WAZA_MAX_CHANNELS], wide_high[WAZA_MAX_CHANNELS];
+        for (size_t j = 0; j < width; j++) wide_low[j] = INFINITY, wide_high[j] = -INFINITY;
+#pragma omp for schedule(dynamic) nowait
+        for (size_t i = 0; i < demos->count; i++)
+            if (i < first_bad && !is_sound(demos, &demos->items[i], width, wide_low, wide_high)) first_bad = i;
+#pragma omp critical
+        for (size_t j = 0; j < width; j += channels)
+            for (size_t c = 0; c < channels; c++)
+                low[c] = waza_min(low[c], wide_low[j + c]), high[c] = waza_max(high[c], wide_high[j + c]);
     }
-    return WAZA_OK;
+    return first_bad == SIZE_MAX ? WAZA_OK : check_trajectory(demos, first_bad, err);
 }
 
 waza_status waza_demos_describe(const waza_demos *demos, char **json, waza_error *err) {
@@ -112,13 +124,12 @@ waza_status waza_demos_describe(const waza_demos *demos, char **json, waza_error
     json_t *features = arena.failed ? NULL : json_array();
     for (size_t c = 0; features && c < demos->channels; c++) waza_json_push(&features, json_string(names[c]));
     waza_arena_release(&arena);
-    return waza_json_finish(json_pack("{ss sI sI sf sf so so so}", "kind", "recordings", "episodes",
-                                      (json_int_t)demos->count, "frames", (json_int_t)frames, "fps",
-                                      (double)(frames - demos->count) / seconds, "duration",
-                                      seconds / (double)demos->count, "features", features, "min",
-                                      waza_json_numbers(low, demos->channels), "max",
-                                      waza_json_numbers(high, demos->channels)),
-                            json, err);
+    return waza_json_finish(
+        json_pack("{ss sI sI sf sf so so so}", "kind", "recordings", "episodes", (json_int_t)demos->count, "frames",
+                  (json_int_t)frames, "fps", (double)(frames - demos->count) / seconds, "duration",
+                  seconds / (double)demos->count, "features", features, "min", waza_json_numbers(low, demos->channels),
+                  "max", waza_json_numbers(high, demos->channels)),
+        json, err);
 }
 
 waza_status waza_demos_write(const waza_demos *demos, size_t index, const char *path, waza_error *err) {

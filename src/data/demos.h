@@ -21,6 +21,9 @@ static inline double waza_time_at(const waza_trajectory *trajectory, size_t samp
     return trajectory->time ? trajectory->time[sample] : (double)sample / rate;
 }
 
+// Whether a pass over them is worth several threads.
+bool waza_demos_are_large(const waza_demos *demos);
+
 // Checks counts, times and values, and finds each channel's extremes: `low` and `high` are [channels].
 waza_status waza_demos_survey(const waza_demos *demos, double *low, double *high, waza_error *err);
 

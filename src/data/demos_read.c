@@ -11,10 +11,12 @@
 #include <sys/stat.h>
 
 static const waza_option RECORDING_OPTIONS[] = {
-    WAZA_TEXT(waza_recording_options, columns, "columns", "The columns to use: names or * patterns, with commas between"),
+    WAZA_TEXT(waza_recording_options, columns, "columns",
+              "The columns to use: names or * patterns, with commas between"),
     WAZA_TEXT(waza_recording_options, time, "time", "The time column, or none; by default it is recognised"),
     WAZA_CHOICE(waza_recording_options, time_unit, "time-unit", "auto|s|ms|us|ns", "The unit of the time column"),
-    WAZA_NUMBER(waza_recording_options, rate, "rate", 0, 1e-3, 1e6, "Samples a second where there is no time column (100)"),
+    WAZA_NUMBER(waza_recording_options, rate, "rate", 0, 1e-3, 1e6,
+                "Samples a second where there is no time column (100)"),
 };
 const waza_option_table waza_recording_table = WAZA_TABLE(waza_recording_options, RECORDING_OPTIONS, NULL);
 
@@ -31,7 +33,8 @@ typedef struct read_demos {
 
 static waza_status add_file(read_demos *set, const char *path, const struct stat *info, waza_error *err) {
     if (set->file_count == WAZA_MAX_DEMOS) return waza_fail(err, WAZA_ERR_INPUT, "more than %d files", WAZA_MAX_DEMOS);
-    const char **files = (const char **)waza_arena_grow(&set->arena, (void *)set->files, set->file_count, sizeof *files);
+    const char **files =
+        (const char **)waza_arena_grow(&set->arena, (void *)set->files, set->file_count, sizeof *files);
     if (!files) return waza_out_of_memory(err);
     files[set->file_count++] = path;
     set->files = files;
@@ -65,12 +68,13 @@ static waza_status add_folder(read_demos *set, const char *folder, waza_error *e
     if (count < 0) return waza_fail(err, WAZA_ERR_IO, "cannot list %s: %s", folder, strerror(errno));
     const size_t before = set->file_count;
     waza_status status = add_entries(set, folder, entries, count, "csv|tsv", err);
-    if (status == WAZA_OK && set->file_count == before) status = add_entries(set, folder, entries, count, "txt|dat|log", err);
+    if (status == WAZA_OK && set->file_count == before)
+        status = add_entries(set, folder, entries, count, "txt|dat|log", err);
     for (int i = 0; i < count; i++) free(entries[i]);
     free((void *)entries);
     if (status != WAZA_OK || set->file_count > before) return status;
-    return waza_fail(err, WAZA_ERR_INPUT, "%s holds no .csv, .tsv, .txt, .dat or .log file; folders in it are not searched",
-                     folder);
+    return waza_fail(err, WAZA_ERR_INPUT,
+                     "%s holds no .csv, .tsv, .txt, .dat or .log file; folders in it are not searched", folder);
 }
 
 // Threads finish in any order, but the error is always that of the first bad file.

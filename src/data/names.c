@@ -55,7 +55,8 @@ bool waza_names_counter(waza_name name) {
 }
 
 bool waza_names_episode(waza_name name) {
-    return is_one_of(name.stem, "episode|episode_index|episode_id|demo|demo_id|demo_index|demonstration|trial|trial_id");
+    return is_one_of(name.stem,
+                     "episode|episode_index|episode_id|demo|demo_id|demo_index|demonstration|trial|trial_id");
 }
 
 bool waza_names_gripper(waza_name name) {
@@ -84,6 +85,7 @@ int waza_name_axis(waza_name name) {
     size_t at = 0;
     if (name.stem.length == 0 || waza_name_quaternion_part(name, &at) >= 0) return -1;
     const waza_text lead = {name.stem.at, name.stem.length - 1};
-    const bool set_apart = is_one_of(lead, "|p") || ends_in(lead, "_|.|/|pos|position") || lead.at[lead.length - 1] == ' ';
+    const bool set_apart =
+        is_one_of(lead, "|p") || ends_in(lead, "_|.|/|pos|position") || lead.at[lead.length - 1] == ' ';
     return set_apart ? last_letter_among(name.stem, "xyz") : -1;
 }

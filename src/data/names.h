@@ -20,5 +20,6 @@ bool waza_names_gripper(waza_name name);
 bool waza_names_degrees(waza_name name);
 // 0, 1 or 2 for a coordinate such as "x", "pos_y" or "tcp.z"; otherwise -1.
 int waza_name_axis(waza_name name);
-// 0 to 3 for the w, x, y or z of a quaternion, such as "qw" or "left_quat_x"; otherwise -1. `*at` is that letter's place.
+// 0 to 3 for the w, x, y or z of a quaternion, such as "qw" or "left_quat_x"; otherwise -1. `*at` is that letter's
+// place.
 int waza_name_quaternion_part(waza_name name, size_t *at);

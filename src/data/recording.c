@@ -25,7 +25,8 @@ static waza_status read_time(const waza_table *table, const waza_rows *rows, waz
                              episode_clock *clock, double *seconds, waza_error *err) {
     double time = 0, nanoseconds = 0;
     WAZA_TRY(waza_table_value(table, rows, plan->time, &time, err));
-    if (plan->nanoseconds != WAZA_NO_COLUMN) WAZA_TRY(waza_table_value(table, rows, plan->nanoseconds, &nanoseconds, err));
+    if (plan->nanoseconds != WAZA_NO_COLUMN)
+        WAZA_TRY(waza_table_value(table, rows, plan->nanoseconds, &nanoseconds, err));
     if (first) *clock = (episode_clock){time, nanoseconds, 0};
     if (first && !plan->time_unit) plan->time_unit = unit_by_size(time);
     *seconds = (time - clock->start) / PER_SECOND[plan->time_unit] + (nanoseconds - clock->start_nanoseconds) * 1e-9;
@@ -37,8 +38,8 @@ static waza_status read_time(const waza_table *table, const waza_rows *rows, waz
     return WAZA_OK;
 }
 
-static waza_status read_rows(const waza_table *table, waza_column_plan *plan, waza_recording *recording,
-                             waza_error *err) {
+static waza_status read_rows(const waza_table *table, waza_column_plan *plan, const waza_monitor *monitor,
+                             waza_recording *recording, waza_error *err) {
     waza_arena *arena = &recording->arena;
     // Each channel takes at least one character of a row, which bounds the rows that can be read without an error.
     const size_t by_size = (size_t)(table->body.end - table->body.at) / plan->channel_count + 1;
@@ -51,12 +52,14 @@ static waza_status read_rows(const waza_table *table, waza_column_plan *plan, wa
     waza_text label = {"", 0};
     episode_clock clock = {0};
     for (waza_rows rows = table->body; waza_table_next(&rows); episode->samples++) {
+        if (rows.line % 65536 == 0) WAZA_TRY(waza_progress(monitor, "reading", rows.line, bound, err));
         const waza_text own_label = waza_rows_cell(&rows, plan->episode);
         if (!episode || (own_label.length &&
                          (own_label.length != label.length || memcmp(own_label.at, label.at, label.length) != 0))) {
             if (recording->episode_count == WAZA_MAX_DEMOS)
                 return waza_fail(err, WAZA_ERR_INPUT, "%s has more than %d episodes", source, WAZA_MAX_DEMOS);
-            recording->episodes = waza_arena_grow(arena, recording->episodes, recording->episode_count, sizeof *episode);
+            recording->episodes =
+                waza_arena_grow(arena, recording->episodes, recording->episode_count, sizeof *episode);
             if (!recording->episodes) return waza_out_of_memory(err);
             episode = &recording->episodes[recording->episode_count++];
             *episode = (waza_trajectory){0, time, values, source};
@@ -72,10 +75,12 @@ static waza_status read_rows(const waza_table *table, waza_column_plan *plan, wa
 static void note_pace(const waza_trajectory *first, const waza_column_plan *plan, const waza_recording_options *options,
                       const waza_monitor *monitor) {
     if (!first->time && options->rate == 0)
-        waza_note(monitor, "%s has no time column: taking %d Hz; --rate gives another", first->source, WAZA_DEFAULT_RATE);
+        waza_note(monitor, "%s has no time column: taking %d Hz; --rate gives another", first->source,
+                  WAZA_DEFAULT_RATE);
     if (!first->time || first->samples < 2) return;
     if (options->rate > 0)
-        waza_note(monitor, "%s has a time column, so --rate is not used; --time none ignores that column", first->source);
+        waza_note(monitor, "%s has a time column, so --rate is not used; --time none ignores that column",
+                  first->source);
     const double step = first->time[first->samples - 1] / (double)(first->samples - 1);
     if (!plan->time_unit && step >= 1)
         waza_note(monitor, "%s: taking its time in seconds, so samples lie %g s apart; --time-unit gives another unit",
@@ -89,7 +94,7 @@ static waza_status read_file(const char *path, const waza_recording_options *opt
     waza_column_plan plan;
     WAZA_TRY(waza_table_open(path, scratch, &table, err));
     WAZA_TRY(waza_plan_columns(&table, options, wanted, monitor, scratch, &plan, err));
-    WAZA_TRY(read_rows(&table, &plan, recording, err));
+    WAZA_TRY(read_rows(&table, &plan, monitor, recording, err));
     note_pace(&recording->episodes[0], &plan, options, monitor);
     recording->channel_count = plan.channel_count;
     recording->names = WAZA_NEW(&recording->arena, const char *, plan.channel_count);

@@ -186,7 +186,7 @@ static waza_column_kind kind_of(waza_text cell) {
 }
 
 static waza_status survey_cells(waza_table *table, waza_arena *arena, waza_error *err) {
-    size_t(*votes)[WAZA_COLUMN_NUMBER + 1] = waza_arena_alloc(arena, table->column_count, sizeof *votes);
+    size_t (*votes)[WAZA_COLUMN_NUMBER + 1] = waza_arena_alloc(arena, table->column_count, sizeof *votes);
     if (!votes) return waza_out_of_memory(err);
     waza_rows rows = table->body;
     for (size_t seen = 0; seen < SAMPLED_ROWS && waza_table_next(&rows); seen++)
@@ -238,10 +238,10 @@ waza_status waza_table_value(const waza_table *table, const waza_rows *rows, siz
     const bool clock = table->columns[column].kind == WAZA_COLUMN_CLOCK;
     const bool read = clock ? waza_cell_clock(cell, value) : waza_cell_number(cell, table->decimal_marks, value);
     if (read && isfinite(*value)) return WAZA_OK;
-    const char *cause = cell.length == 0          ? "is empty"
-                        : clock                   ? "is not a time"
+    const char *cause = cell.length == 0           ? "is empty"
+                        : clock                    ? "is not a time"
                         : read || !is_number(cell) ? "is not a finite number"
-                                                  : "could hold decimals or thousands; save it with a decimal point";
+                                                   : "could hold decimals or thousands; save it with a decimal point";
     return waza_fail(err, WAZA_ERR_INPUT, "%s, line %zu, column %zu (%s): \"%.*s\" %s", table->path, rows->line,
                      column + 1, table->columns[column].name, WAZA_QUOTE(cell), cause);
 }

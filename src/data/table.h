@@ -4,7 +4,12 @@
 #include "base/arena.h"
 #include "data/rows.h"
 
-typedef enum waza_column_kind { WAZA_COLUMN_EMPTY, WAZA_COLUMN_TEXT, WAZA_COLUMN_CLOCK, WAZA_COLUMN_NUMBER } waza_column_kind;
+typedef enum waza_column_kind {
+    WAZA_COLUMN_EMPTY,
+    WAZA_COLUMN_TEXT,
+    WAZA_COLUMN_CLOCK,
+    WAZA_COLUMN_NUMBER
+} waza_column_kind;
 
 typedef struct waza_column {
     const char *name; // "" if it has none

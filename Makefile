@@ -1,0 +1,77 @@
+# Every target first creates .env from environment.yml. Nothing needs activating.
+ENV := $(CURDIR)/.env
+BENCH_ENV := $(CURDIR)/.env-bench
+export PATH := $(ENV)/bin:$(PATH)
+export PYTHONPATH := $(CURDIR)/python
+export PKG_CONFIG_PATH := $(ENV)/lib/pkgconfig:$(ENV)/share/pkgconfig
+
+# Through env, because make itself looks programs up on the PATH that it was started with.
+RUN := env
+CONFIGURE := $(RUN) cmake -S . -G Ninja --log-level=WARNING -DCMAKE_PREFIX_PATH="$(ENV)" -DCMAKE_C_COMPILER="$(ENV)/bin/gcc" \
+	-DCMAKE_CXX_COMPILER="$(ENV)/bin/g++"
+C_FILES = $(shell find include src tests examples bench -name '*.[ch]' -o -name '*.cpp')
+BENCH_GROUPS := fit condition dmp step pi2 command
+BENCHMARK = $(RUN) -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE "$(BENCH_ENV)/bin/python" bench/run.py
+
+.PHONY: all demo test test-c test-python test-sanitized lint format docs bench reproduce clean
+
+all: .env/.ready
+	@test -f build/build.ninja || $(CONFIGURE) -B build -DWAZA_BUILD_TESTS=ON -DWAZA_WERROR=$(if $(CI),ON,OFF)
+	@$(RUN) cmake --build build --target waza
+
+.env/.ready: environment.yml
+	scripts/create_env.sh "$(ENV)" environment.yml
+	rm -rf build
+	touch $@
+
+demo: all
+	examples/demo.sh demo
+
+test: lint test-c test-python test-sanitized
+
+test-c: all
+	$(RUN) cmake --build build
+	$(RUN) ctest --test-dir build --output-on-failure
+
+test-python: all
+	$(RUN) pytest
+
+# The C tests, and the Python tests that go through the command, under ASan and UBSan with warnings as errors.
+test-sanitized: all
+	$(CONFIGURE) -B build/sanitized -DWAZA_BUILD_TESTS=ON -DWAZA_WERROR=ON -DWAZA_SANITIZE=ON -DCMAKE_BUILD_TYPE=RelWithDebInfo
+	$(RUN) cmake --build build/sanitized
+	$(RUN) ctest --test-dir build/sanitized --output-on-failure
+	$(RUN) WAZA_COMMAND=build/sanitized/waza pytest -m command
+
+lint: all
+	$(RUN) clang-format --dry-run --Werror $(C_FILES)
+	printf '%s\n' $(filter-out %.h,$(C_FILES)) | xargs -P "$$(nproc)" -n 4 scripts/tidy.sh
+	$(RUN) ruff check .
+	$(RUN) ruff format --check .
+	$(RUN) mypy
+
+format: .env/.ready
+	$(RUN) clang-format -i $(C_FILES)
+	$(RUN) ruff format .
+
+docs: all
+	$(RUN) python scripts/options_page.py > docs/options.md
+
+.env-bench/.ready: bench/requirements.txt | .env/.ready
+	$(RUN) python -m venv --clear "$(BENCH_ENV)"
+	"$(BENCH_ENV)/bin/pip" install --quiet --requirement bench/requirements.txt
+	touch $@
+
+bench: $(addprefix bench-,$(BENCH_GROUPS))
+
+bench-%: all .env-bench/.ready
+	@$(RUN) cmake --build build --target bench_motion
+	@$(BENCHMARK) $*
+
+reproduce: all
+	$(RUN) python bench/reproduce.py
+
+clean:
+	rm -rf build demo
+
+.NOTPARALLEL:
