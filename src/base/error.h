@@ -14,8 +14,8 @@ WAZA_API WAZA_PRINTF(3) void waza_error_set(waza_error *err, waza_status status,
 // For functions that own nothing: their caller releases the arena.
 #define WAZA_TRY(call)                                                                                                 \
     do {                                                                                                               \
-        const waza_status tried = (call);                                                                              \
-        if (tried != WAZA_OK) return tried;                                                                            \
+        const waza_status tried_status = (call);                                                                       \
+        if (tried_status != WAZA_OK) return tried_status;                                                              \
     } while (0)
 
 WAZA_API WAZA_PRINTF(2) void waza_note(const waza_monitor *monitor, const char *format, ...);

@@ -8,8 +8,6 @@
 enum { MAX_SIZE = WAZA_MAX_KERNELS + WAZA_DMP_EXTRAS };
 // Gaussians further than this many deviations away are below 1e-13.
 static const double REACH = 7.75;
-// How far, in phase, a deviation is felt along the path.
-static const double PRIOR_LENGTH = 0.3;
 
 // Four to a spacing keep the spline within 1e-7 of the basis.
 static size_t piece_count(const waza_basis *basis) {
@@ -102,7 +100,7 @@ static void integrate_responses(waza_basis *basis) {
 
 waza_status waza_basis_init(waza_basis *basis, waza_basis_shape shape, waza_arena *arena, waza_error *err) {
     // Locally weighted regression blurs by the kernels' width, so a DMP's are narrower.
-    *basis = (waza_basis){shape, waza_basis_size(shape), shape.dynamic ? 0.5 : 2, shape.dynamic ? 0.6 : 1, 0, {0}};
+    *basis = (waza_basis){shape, waza_basis_size(shape), shape.dynamic ? 0.5 : 2, shape.dynamic ? 0.6 : 1, 0, 0.3, {0}};
     basis->spacing = 1 / ((double)shape.kernels - 1 - 2 * basis->margin);
     if (!shape.dynamic) return WAZA_OK;
     const size_t pieces = piece_count(basis);
@@ -149,7 +147,7 @@ double *waza_basis_prior(const waza_basis *basis, waza_arena *arena) {
     const size_t size = basis->size, kernels = basis->shape.kernels;
     double *prior = WAZA_NEW(arena, double, size *size), by_offset[2 * WAZA_MAX_KERNELS];
     if (!prior) return NULL;
-    const double step = sqrt(3) * basis->spacing / PRIOR_LENGTH, decay = exp(-step);
+    const double step = sqrt(3) * basis->spacing / basis->prior_length, decay = exp(-step);
     double decayed = 1;
     for (size_t i = 0; i < kernels; i++, decayed *= decay)
         by_offset[kernels + i] = by_offset[kernels - i] = (1 + step * (double)i) * decayed;

@@ -27,6 +27,7 @@ typedef struct waza_basis {
     size_t size;          // weights for each latent
     double margin, width; // in spacings: how far the centres reach past the ends, and the Gaussians' deviation
     double spacing;       // in phase
+    double prior_length;  // how far, in phase, a deviation is felt along the path
     waza_spline response; // a DMP's path for each unit weight
 } waza_basis;
 

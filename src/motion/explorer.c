@@ -7,7 +7,8 @@
 #include <string.h>
 
 enum { MAX_ADAPTED_SIZE = 4096 };
-static const double ADAPT_RATE = 0.1;
+// Far above the rate that suits thousands of iterations; from 0.3 to 0.6 did best over a few hundred.
+static const double ADAPT_RATE = 0.35;
 // λ is this share of the gap, which leaves about a quarter of the roll-outs counting.
 static const double TEMPERATURE = 1.0 / 3;
 

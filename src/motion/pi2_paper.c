@@ -5,8 +5,8 @@
 
 #include <string.h>
 
-// The paper states none of these. They are the best of a coarse grid on its own experiment.
-static const double NOISE = 0.01, DYNAMIC_NOISE = 0.1; // of each latent's scale
+// The paper states none of these. They are the best of a coarse grid on its own experiment, for each method.
+static const double NOISE = 0.001, DYNAMIC_NOISE = 0.03; // of each latent's scale
 static const double NOISE_DECAY = 0.985, PIN_PENALTY = 1e5, SHARPNESS = 10;
 
 // K roll-outs, T steps, L latents, W weights, of which the first B belong to kernels.
@@ -45,7 +45,7 @@ static void add_step_costs(const learner *l, size_t k) {
             const double miss =
                 waza_dot(l->pinning.rows + site * size, weights, size) - l->wanted[latent * sites + site];
             const size_t step = (size_t)round(l->pinning.sites[site].fraction * (double)(steps - 1));
-            cost[step] += pin_weight * miss * miss * (l->pinning.sites[site].order ? 0.01 : 1);
+            cost[step] += pin_weight * pow(miss * waza_site_as_distance(l->pinning.sites[site]), 2);
         }
     }
     for (size_t i = steps - 1; i-- > 0;) cost[i] += cost[i + 1];

@@ -26,6 +26,11 @@ static inline bool waza_same_moment(double a, double b) {
     return a - b < 1e-9 && b - a < 1e-9;
 }
 
+// What makes a miss there comparable with one of position: a velocity counts for a tenth of the motion.
+static inline double waza_site_as_distance(waza_site site) {
+    return site.order ? 0.1 : 1;
+}
+
 waza_status waza_pinning_init(waza_pinning *pinning, const waza_motion *motion, const waza_basis *basis,
                               waza_arena *arena, waza_error *err);
 // Sets what a site that holds the latent should come to.

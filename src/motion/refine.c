@@ -39,7 +39,8 @@ static bool is_quadratic(const waza_refine_options *options) {
     return options->cost == WAZA_COST_SMOOTH && options->obstacle_count == 0;
 }
 
-static waza_status settle_options(const waza_refine_options *given, waza_refine_options *options, waza_error *err) {
+static waza_status settle_options(const waza_refine_options *given, size_t weight_count, waza_refine_options *options,
+                                  waza_error *err) {
     WAZA_TRY(waza_options_take(&waza_refine_table, given, options, err));
     const bool quadratic = is_quadratic(options);
     if ((options->cost == WAZA_COST_CUSTOM) != (options->custom != NULL))
@@ -53,7 +54,10 @@ static waza_status settle_options(const waza_refine_options *given, waza_refine_
         return waza_fail(err, WAZA_ERR_ARGUMENT,
                          "from-learnt needs the paper's solver; the others never leave the via-points");
     if (options->iterations == 0) options->iterations = quadratic ? 120 : 300;
-    if (options->exploration == WAZA_EXPLORE_AUTO) options->exploration = WAZA_EXPLORE_PLAIN;
+    // Covariance adaptation wins where the joints couple, but its work grows with the square of the weights.
+    const bool adapts = !quadratic && options->solver == WAZA_SOLVER_PI2 && weight_count <= 600;
+    if (options->exploration == WAZA_EXPLORE_AUTO)
+        options->exploration = adapts ? WAZA_EXPLORE_COVARIANCE : WAZA_EXPLORE_PLAIN;
     return WAZA_OK;
 }
 
@@ -153,7 +157,7 @@ static waza_status refine(waza_motion *motion, const waza_robot *robot, const wa
                           const waza_monitor *monitor, waza_refine_report *report, waza_arena *arena, waza_error *err) {
     waza_refine_options options;
     waza_basis basis;
-    WAZA_TRY(settle_options(given, &options, err));
+    WAZA_TRY(settle_options(given, motion->latents * motion->size, &options, err));
     WAZA_TRY(waza_basis_init(&basis, motion->shape, arena, err));
     if (motion->before) WAZA_TRY(return_to_pins(motion, &basis, arena, err));
     motion->before = WAZA_COPY(&motion->skill.arena, double, options.from_learnt ? motion->learnt : motion->weights,

@@ -154,7 +154,7 @@ static void choose_scales(waza_space *space, const waza_pinning *pinning, const 
             const double *row = pinning->rows + site * size;
             const double moved =
                 waza_dot(row, motion->weights + l * size, size) - waza_dot(row, motion->learnt + l * size, size);
-            space->scale[l] = waza_max(space->scale[l], fabs(moved) * (pinning->sites[site].order ? 0.1 : 1));
+            space->scale[l] = waza_max(space->scale[l], fabs(moved) * waza_site_as_distance(pinning->sites[site]));
         }
     }
 }

@@ -48,7 +48,7 @@ static mjvGeom *add_shape(waza_film *film, const double *position, double radius
 
 static void add_overlays(waza_film *film) {
     static const float WAITING[4] = {0.85F, 0.15F, 0.1F, 1}, PASSED[4] = {0.1F, 0.65F, 0.25F, 1};
-    static const float TRAIL[4] = {0.95F, 0.55F, 0.05F, 1}, BONE[4] = {0.42F, 0.62F, 0.8F, 1};
+    static const float TRAIL[4] = {0.55F, 0.2F, 0.02F, 1}, BONE[4] = {0.42F, 0.62F, 0.8F, 1};
     const waza_arm *arm = film->arm;
     const mjModel *model = arm->model;
     for (size_t i = 0; i < arm->errand.marker_count; i++)

@@ -33,7 +33,6 @@ mjModel *waza_compile_robot(mjSpec *spec) {
     if (!mjs_firstElement(spec, mjOBJ_LIGHT)) {
         mjsGeom *floor = mjs_addGeom(world, NULL);
         floor->type = mjGEOM_PLANE;
-        floor->group = 0;
         memcpy(floor->size, (double[]){20, 20, 20}, sizeof floor->size);
         memcpy(floor->rgba, (float[]){0.86F, 0.86F, 0.84F, 1}, sizeof floor->rgba);
         mjsLight *light = mjs_addLight(world, NULL);
@@ -46,7 +45,12 @@ mjModel *waza_compile_robot(mjSpec *spec) {
     spec->option.disableflags |= mjDSBL_CONSTRAINT | mjDSBL_CONTACT | mjDSBL_ACTUATION | mjDSBL_SENSOR;
     spec->option.integrator = mjINT_EULER;
     spec->memory = 4 << 20;
-    return mj_compile(spec, NULL);
+    mjModel *model = mj_compile(spec, NULL);
+    // The floor would otherwise set the scene's size, and with it the coarseness of shadows.
+    double reach = 0.1;
+    for (size_t body = 1; model && body < (size_t)model->nbody; body++) reach += mju_norm3(model->body_pos + 3 * body);
+    if (model) model->stat.extent = reach;
+    return model;
 }
 
 // A floating base is bolted down, and whatever could refer to its joint goes with it.
