@@ -3,16 +3,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-// One heap block for each allocation, so that sanitizers see every bound.
+#ifdef __SANITIZE_ADDRESS__
+enum { SHARED_BLOCK_SIZE = 0 }; // a block for each allocation, so that the sanitizer sees every bound
+#else
+enum { SHARED_BLOCK_SIZE = 16384 };
+#endif
+
 struct waza_arena_block {
     struct waza_arena_block *next;
     max_align_t data[];
 };
 
-static void *allocate(waza_arena *arena, size_t count, size_t size, bool zeroed) {
+static void *add_block(waza_arena *arena, size_t bytes, bool zeroed) {
     struct waza_arena_block *block = NULL;
-    size_t bytes = 0;
-    if (!__builtin_mul_overflow(count, size, &bytes) && bytes < PTRDIFF_MAX - sizeof *block)
+    if (bytes < PTRDIFF_MAX - sizeof *block)
         block = zeroed ? calloc(1, sizeof *block + bytes) : malloc(sizeof *block + bytes);
     if (!block) {
         arena->failed = true;
@@ -21,6 +25,21 @@ static void *allocate(waza_arena *arena, size_t count, size_t size, bool zeroed)
     block->next = arena->blocks;
     arena->blocks = block;
     return block->data;
+}
+
+static void *allocate(waza_arena *arena, size_t count, size_t size, bool zeroed) {
+    size_t bytes = 0;
+    if (__builtin_mul_overflow(count, size, &bytes)) bytes = SIZE_MAX;
+    if (bytes + 1 > SHARED_BLOCK_SIZE / 2 || bytes == SIZE_MAX) return add_block(arena, bytes, zeroed);
+    const size_t taken = (bytes / sizeof(max_align_t) + 1) * sizeof(max_align_t);
+    if (taken > arena->room_size) {
+        char *block = add_block(arena, SHARED_BLOCK_SIZE, false);
+        if (!block) return NULL;
+        arena->room = block, arena->room_size = SHARED_BLOCK_SIZE;
+    }
+    void *start = arena->room;
+    arena->room += taken, arena->room_size -= taken;
+    return zeroed ? memset(start, 0, bytes) : start;
 }
 
 void *waza_arena_alloc(waza_arena *arena, size_t count, size_t size) {

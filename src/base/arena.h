@@ -5,6 +5,8 @@
 
 typedef struct waza_arena {
     struct waza_arena_block *blocks;
+    char *room; // what is left of the block that small allocations share
+    size_t room_size;
     bool failed;
 } waza_arena;
 

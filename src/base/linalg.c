@@ -29,7 +29,7 @@ WAZA_VECTORISED bool waza_cholesky(double *matrix, size_t n) {
         const double square = pivot_row[j] - waza_dot(pivot_row, pivot_row, j);
         if (!(square > 0)) return false;
         pivot_row[j] = sqrt(square);
-        const double inverse = 1 / pivot_row[j];
+        const double inverse = pivot_row[j] * (1 / square); // the division need not wait for the root
         for (double *row = pivot_row + n; row < matrix + n * n; row += n)
             row[j] = (row[j] - waza_dot(row, pivot_row, j)) * inverse;
     }

@@ -26,6 +26,10 @@ static inline double waza_clamp(double value, double low, double high) {
 
 static inline double waza_dot(const double *a, const double *b, size_t count) {
     double sum = 0;
+    if (count < 12) { // too short to repay summing across a vector
+        for (size_t i = 0; i < count; i++) sum += a[i] * b[i];
+        return sum;
+    }
 #pragma omp simd reduction(+ : sum)
     for (size_t i = 0; i < count; i++) sum += a[i] * b[i];
     return sum;

@@ -41,7 +41,7 @@ static waza_status assess(const waza_posterior *posterior, const waza_basis *bas
     for (const size_t *site = held; site < held + pinning->counts[l]; site++) {
         double miss = pinning->miss[l * sites + *site];
         for (size_t m = 0; m < motion->rank; m++)
-            miss -= posterior->shown[(*site * motion->rank + m) * motion->latents + l] * posterior->amounts[m];
+            miss -= waza_posterior_shown(posterior, m, l, *site) * posterior->amounts[m];
         const double as_distance = waza_site_as_distance(pinning->sites[*site]);
         result->asked = waza_max(as_distance * fabs(miss), result->asked);
         left = waza_max(as_distance * fabs(miss - waza_dot(pinning->rows + *site * size, change, size)), left);

@@ -132,7 +132,7 @@ static void trim(const waza_motion *motion, const double *low, const double *hig
     for (size_t l = 0; l < motion->latents; l++) largest = waza_max(largest, high[l] - low[l]);
     // Measured against the largest range too, so that the drift of a joint that stands still is no movement.
     for (size_t l = 0; l < aligned->width; l++)
-        least[l] = l < motion->latents ? waza_max(2e-3 * (high[l] - low[l]), 1e-4 * largest) : 0.2 * (high[l] - low[l]);
+        least[l] = l < motion->latents ? waza_max(3e-4 * (high[l] - low[l]), 1e-4 * largest) : 0.2 * (high[l] - low[l]);
     for (waza_aligned_demo *demo = aligned->items; demo < aligned->items + aligned->count; demo++) {
         const double whole = demo->end - demo->start;
         waza_trim_idle(demo, aligned->width, aligned->rate, least, motion->latents);

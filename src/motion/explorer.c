@@ -14,12 +14,18 @@ static const double TEMPERATURE = 1.0 / 3;
 
 // Counting has no branches to mispredict, and beats selection at these sizes.
 WAZA_VECTORISED static double median(const double *values, size_t count) {
+    enum { LANES = 8 };
     double found = INFINITY;
-    for (size_t i = 0; i < count; i++) {
-        size_t up_to = 0;
-#pragma omp simd reduction(+ : up_to)
-        for (size_t j = 0; j < count; j++) up_to += values[j] <= values[i];
-        found = waza_min(2 * up_to > count ? values[i] : INFINITY, found);
+    for (size_t first = 0; first < count; first += LANES) {
+        double candidates[LANES], up_to[LANES] = {0};
+        for (size_t i = 0; i < LANES; i++) candidates[i] = values[first + i < count ? first + i : first];
+        for (size_t j = 0; j < count; j++) {
+#pragma omp simd
+            for (size_t i = 0; i < LANES; i++) up_to[i] += values[j] <= candidates[i] ? 1 : 0;
+        }
+#pragma omp simd reduction(min : found)
+        for (size_t i = 0; i < LANES; i++)
+            found = waza_min(2 * up_to[i] > (double)count ? candidates[i] : INFINITY, found);
     }
     return found;
 }

@@ -28,8 +28,7 @@ static waza_status factor_latent(waza_posterior *posterior, size_t l, double **r
                              waza_latent_track(motion, l)->name);
     }
     for (size_t i = 0; i < count; i++)
-        for (size_t m = 0; m < rank; m++)
-            own->modes[i * rank + m] = posterior->shown[(held[i] * rank + m) * motion->latents + l];
+        for (size_t m = 0; m < rank; m++) own->modes[i * rank + m] = waza_posterior_shown(posterior, m, l, held[i]);
     if (rank) waza_solve_lower(own->factor, count, own->modes, rank);
     return WAZA_OK;
 }
@@ -42,7 +41,7 @@ waza_status waza_posterior_init(waza_posterior *posterior, const waza_motion *mo
     size_t room_needed = 0;
     for (size_t l = 0; l < motion->latents; l++)
         room_needed += posterior->pinning.counts[l] * (posterior->pinning.counts[l] + rank + 1);
-    double *room = WAZA_NEW(arena, double, room_needed);
+    double *room = WAZA_NEW(arena, double, room_needed), *columns = WAZA_NEW(arena, double, size *sites);
     posterior->prior = waza_basis_prior(basis, arena);
     posterior->pull = WAZA_NEW(arena, double, sites *size);
     posterior->gram = WAZA_NEW(arena, double, sites *sites);
@@ -53,10 +52,12 @@ waza_status waza_posterior_init(waza_posterior *posterior, const waza_motion *mo
     posterior->drive = WAZA_NEW(arena, double, rank);
     posterior->amounts = WAZA_NEW(arena, double, rank);
     if (arena->failed) return waza_out_of_memory(err);
-    const waza_factor rows = waza_plain(posterior->pinning.rows, size);
-    waza_multiply(sites, size, size, rows, waza_plain(posterior->prior, size), posterior->pull);
-    waza_multiply(sites, sites, size, rows, waza_transposed(posterior->pull, size), posterior->gram);
-    waza_multiply(sites, rank * motion->latents, size, rows, waza_transposed(motion->spread, size), posterior->shown);
+    waza_transpose(posterior->pinning.rows, sites, size, columns); // BLAS is quickest on small factors as they lie
+    waza_multiply(sites, size, size, waza_plain(posterior->pinning.rows, size), waza_plain(posterior->prior, size),
+                  posterior->pull);
+    waza_multiply(sites, sites, size, waza_plain(posterior->pull, size), waza_plain(columns, sites), posterior->gram);
+    waza_multiply(rank * motion->latents, sites, size, waza_plain(motion->spread, size), waza_plain(columns, sites),
+                  posterior->shown);
     for (size_t l = 0; l < motion->latents; l++) WAZA_TRY(factor_latent(posterior, l, &room, err));
     return WAZA_OK;
 }
@@ -71,7 +72,7 @@ void waza_posterior_widen(waza_posterior *posterior) {
             if (miss == 0) continue;
             double variance = 0;
             for (size_t m = 0; m < rank; m++) {
-                const double shown = posterior->shown[(site * rank + m) * motion->latents + l];
+                const double shown = waza_posterior_shown(posterior, m, l, site);
                 variance += shown * shown;
             }
             const double unexplained = (miss - 3 * sqrt(variance)) / sqrt(posterior->gram[site * sites + site]);

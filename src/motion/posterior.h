@@ -21,12 +21,16 @@ typedef struct waza_posterior {
     double *prior; // [W, W]
     double *pull;  // [U, W] rows·prior
     double *gram;  // [U, U] rows·prior·rowsᵀ
-    double *shown; // [U, R, L] the spread at each site
+    double *shown; // [R, L, U] the spread at each site
     waza_posterior_latent *latents;
     double *evidence;        // [R, R] what the pins tell of `a`
     double *factor;          // [R, R] Cholesky factor of its precision
     double *drive, *amounts; // [R] scratch
 } waza_posterior;
+
+static inline double waza_posterior_shown(const waza_posterior *posterior, size_t mode, size_t latent, size_t site) {
+    return posterior->shown[(mode * posterior->motion->latents + latent) * posterior->pinning.site_count + site];
+}
 
 waza_status waza_posterior_init(waza_posterior *posterior, const waza_motion *motion, const waza_basis *basis,
                                 waza_arena *arena, waza_error *err);

@@ -104,37 +104,38 @@ static size_t end_rows(const waza_basis *basis, bool rest, double *rows, double 
     return rest ? 4 : basis->shape.end < 1 ? 3 : 2;
 }
 
-// The matrix [kernels, cells + 1] that takes the cell means and the last value to the weights.
+// The matrix [cells + 1, kernels] that takes the cell means and the last value to the weights.
 static waza_status build_projector(const waza_basis *basis, const waza_motion_options *options, size_t cells,
-                                   waza_arena *arena, double **projector, waza_error *err) {
+                                   waza_arena *arena, double *projector, waza_error *err) {
     const size_t kernels = basis->shape.kernels, inputs = cells + 1;
-    double *design = WAZA_NEW(arena, double, inputs *kernels), *rows = WAZA_NEW(arena, double, WAZA_ORDERS *kernels);
-    double *factor = WAZA_NEW(arena, double, kernels *kernels), *ends = WAZA_NEW(arena, double, MAX_ENDS *kernels);
-    double *pull = WAZA_NEW(arena, double, kernels *MAX_ENDS), *miss = WAZA_NEW(arena, double, MAX_ENDS *inputs);
-    double *out = *projector = WAZA_NEW(arena, double, kernels *inputs), coupling[MAX_ENDS * MAX_ENDS];
+    double *design = WAZA_NEW(arena, double, cells *kernels), *rows = WAZA_NEW(arena, double, WAZA_ORDERS *kernels);
+    double *factor = WAZA_NEW(arena, double, kernels *kernels), *inverse = WAZA_NEW(arena, double, kernels *kernels);
+    double *ends = WAZA_NEW(arena, double, MAX_ENDS *kernels), *pull = WAZA_NEW(arena, double, MAX_ENDS *kernels);
+    double *miss = WAZA_NEW(arena, double, inputs *MAX_ENDS), coupling[MAX_ENDS * MAX_ENDS];
     if (arena->failed) return waza_out_of_memory(err);
     const double step = basis->shape.end / (double)cells;
     for (size_t cell = 0; cell < cells; cell++) { // a cell's mean is its middle value plus step²/24 of the curvature
         waza_basis_kernels(basis, ((double)cell + 0.5) * step, WAZA_ORDERS, rows);
-        for (size_t k = 0; k < kernels; k++)
-            design[cell * kernels + k] = rows[k] + step * step / 24 * rows[2 * kernels + k];
+        waza_add_scaled(memcpy(design + cell * kernels, rows, kernels * sizeof *rows), step * step / 24,
+                        rows + 2 * kernels, kernels);
     }
     if (!factor_normal_matrix(design, cells, kernels, options->ridge, factor))
         return waza_fail(err, WAZA_ERR_ARGUMENT, "the regression is singular; raise ridge");
-    waza_transpose(design, inputs, kernels, out);
-    waza_solve(factor, kernels, out, inputs);
+    for (size_t k = 0; k < kernels; k++) inverse[k * kernels + k] = 1;
+    waza_solve(factor, kernels, inverse, kernels);
+    waza_multiply(cells, kernels, kernels, waza_plain(design, kernels), waza_plain(inverse, kernels), projector);
 
     // Lagrange multipliers correct the ends at the least cost to the fit.
     const size_t count = end_rows(basis, options->rest, rows, ends);
-    waza_transpose(ends, count, kernels, pull);
-    waza_solve(factor, kernels, pull, count);
-    waza_multiply(count, count, kernels, waza_plain(ends, kernels), waza_plain(pull, count), coupling);
-    waza_multiply(count, inputs, kernels, waza_plain(ends, kernels), waza_plain(out, inputs), miss);
-    miss[inputs + cells] -= 1;
+    waza_multiply(count, kernels, kernels, waza_plain(ends, kernels), waza_plain(inverse, kernels), pull);
+    waza_multiply(count, count, kernels, waza_plain(pull, kernels), waza_transposed(ends, kernels), coupling);
+    waza_multiply(inputs, count, kernels, waza_plain(projector, kernels), waza_transposed(ends, kernels), miss);
+    miss[cells * count + 1] -= 1;
     if (!waza_cholesky(coupling, count))
         return waza_fail(err, WAZA_ERR_ARGUMENT, "the ends cannot be held; lower ridge");
-    waza_solve(coupling, count, miss, inputs);
-    waza_multiply_add(kernels, inputs, count, -1, waza_plain(pull, count), waza_plain(miss, inputs), 1, out, inputs);
+    waza_solve(coupling, count, pull, kernels);
+    waza_multiply_add(inputs, kernels, count, -1, waza_plain(miss, count), waza_plain(pull, kernels), 1, projector,
+                      kernels);
     return WAZA_OK;
 }
 
@@ -156,8 +157,7 @@ waza_status waza_regress(const waza_aligned *aligned, size_t latents, const waza
                          const waza_motion_options *options, waza_arena *arena, double **weights, waza_error *err) {
     const size_t kernels = basis->shape.kernels, cells = CELLS_PER_KERNEL * kernels;
     const size_t stride = (latents + LANES - 1) / LANES * LANES;
-    double *by_kernel = NULL;
-    WAZA_TRY(build_projector(basis, options, cells, arena, &by_kernel, err));
+
     size_t values = 0;
     for (size_t i = 0; i < aligned->count; i++) values += aligned->items[i].data.samples * stride;
     const int threads = values > PARALLEL_VALUES ? omp_get_max_threads() : 1;
@@ -165,7 +165,7 @@ waza_status waza_regress(const waza_aligned *aligned, size_t latents, const waza
     double *means = WAZA_NEW(arena, double, (size_t)threads *(cells + 1) * stride);
     *weights = WAZA_NEW(arena, double, aligned->count * latents * kernels);
     if (arena->failed) return waza_out_of_memory(err);
-    waza_transpose(by_kernel, kernels, cells + 1, projector);
+    WAZA_TRY(build_projector(basis, options, cells, arena, projector, err));
 #pragma omp parallel for schedule(dynamic) num_threads(threads) if (threads > 1)
     for (size_t i = 0; i < aligned->count; i++)
         fit_demo(aligned, &aligned->items[i], latents, basis, projector,
