@@ -22,6 +22,7 @@ add_compile_options(-Wall -Wextra -Wshadow -fno-math-errno -fno-trapping-math -f
 if(WAZA_SANITIZE)
   add_compile_options(-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
+  add_compile_definitions(MUJOCO_INCLUDE_MJSAN_H_) # skips hooks that need a sanitized MuJoCo, and that gcc rejects
 endif()
 
 find_package(PkgConfig REQUIRED)

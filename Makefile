@@ -36,12 +36,15 @@ test-c: all
 test-python: all
 	$(RUN) pytest
 
-# The C tests, and the Python tests that go through the command, under ASan and UBSan with warnings as errors.
+# Every test again under ASan and UBSan, with warnings as errors. Python itself leaks, so only C and the command are
+# checked for that.
 test-sanitized: all
 	$(CONFIGURE) -B build/sanitized -DWAZA_BUILD_TESTS=ON -DWAZA_WERROR=ON -DWAZA_SANITIZE=ON -DCMAKE_BUILD_TYPE=RelWithDebInfo
 	$(RUN) cmake --build build/sanitized
 	$(RUN) ctest --test-dir build/sanitized --output-on-failure
-	$(RUN) WAZA_COMMAND=build/sanitized/waza pytest -m command
+	$(RUN) WAZA_LIBRARY_DIR="$(CURDIR)/build/sanitized" ASAN_OPTIONS=detect_leaks=0 \
+		LSAN_OPTIONS="print_suppressions=0:suppressions=$(CURDIR)/tests/leaks.txt" \
+		LD_PRELOAD="$(ENV)/lib/libasan.so $(ENV)/lib/libstdc++.so" pytest
 
 lint: all
 	$(RUN) clang-format --dry-run --Werror $(C_FILES)

@@ -10,6 +10,7 @@ dependencies:
   - ninja
   - pkg-config
   - clang-tools=22 # pinned, because each release formats and warns a little differently
+  - clang-22 # for the headers that clang-tidy needs
   - cmocka
   # numbers
   - libopenblas=*=openmp*
@@ -30,5 +31,8 @@ dependencies:
   - python=3.12
   - numpy
   - pytest
+  - scipy # this and the next two are independent oracles for the tests
+  - safetensors
+  - python-xxhash
   - ruff
   - mypy

@@ -2,7 +2,7 @@
 #include <time.h>
 #include <waza/waza.h>
 
-waza_status bench_learn(const char *method, const waza_inputs *inputs, int count) {
+WAZA_API waza_status bench_learn(const char *method, const waza_inputs *inputs, int count) {
     waza_status status = WAZA_OK;
     for (int i = 0; status == WAZA_OK && i < count; i++) {
         waza_skill *skill = NULL;
@@ -12,7 +12,7 @@ waza_status bench_learn(const char *method, const waza_inputs *inputs, int count
     return status;
 }
 
-waza_status bench_adapt(const waza_skill *skill, double time, const double *values, int channels, int count) {
+WAZA_API waza_status bench_adapt(const waza_skill *skill, double time, const double *values, int channels, int count) {
     const waza_via via = {.time = time, .count = (size_t)channels, .values = values};
     waza_status status = WAZA_OK;
     for (int i = 0; status == WAZA_OK && i < count; i++) {
@@ -23,7 +23,7 @@ waza_status bench_adapt(const waza_skill *skill, double time, const double *valu
     return status;
 }
 
-waza_status bench_pi2(const waza_skill *skill, int count) {
+WAZA_API waza_status bench_pi2(const waza_skill *skill, int count) {
     waza_refine_options options = waza_refine_defaults();
     options.solver = WAZA_SOLVER_PI2;
     options.stay = 0;
@@ -43,7 +43,7 @@ static double now(void) {
 }
 
 // With `seconds` [count] each step is timed alone, which adds a reading of the clock to it.
-waza_status bench_steps(waza_controller *controller, double *action, double *seconds, int count) {
+WAZA_API waza_status bench_steps(waza_controller *controller, double *action, double *seconds, int count) {
     waza_status status = WAZA_OK;
     waza_controller_reset(controller);
     for (int i = 0; status == WAZA_OK && i < count; i++) {

@@ -34,8 +34,9 @@ static size_t byte_count(const waza_tensor *tensor) {
 static json_t *tensor_entry(const waza_tensor *tensor, size_t offset) {
     json_t *shape = json_array();
     for (size_t i = 0; i < tensor->rank; i++) waza_json_push(&shape, json_integer((json_int_t)tensor->shape[i]));
+    const size_t end = offset + byte_count(tensor);
     return json_pack("{ss so s[II]}", "dtype", "F64", "shape", shape, "data_offsets", (json_int_t)offset,
-                     (json_int_t)(offset + byte_count(tensor)));
+                     (json_int_t)end);
 }
 
 static void stamp_checksum(char *file, size_t size) {
@@ -74,8 +75,7 @@ waza_status waza_archive_write(waza_archive *archive, waza_error *err) {
     char *file = WAZA_NEW(&archive->arena, char, size);
     if (file) {
         memcpy(file, &header_size, LENGTH_SIZE);
-        memset(file + LENGTH_SIZE, ' ', header_size);
-        memcpy(file + LENGTH_SIZE, header, text_size);
+        memset(mempcpy(file + LENGTH_SIZE, header, text_size), ' ', header_size - text_size);
     }
     free(header);
     if (!file || archive->arena.failed) return waza_out_of_memory(err);

@@ -81,18 +81,26 @@ json_t *take_notes(void) {
     return notes;
 }
 
-static void print_value(json_t *value) {
+static void print_value(json_t *value);
+
+static void print_members(json_t *object) {
     const char *key = NULL, *separator = "";
+    json_t *member = NULL;
+    json_object_foreach(object, key, member) {
+        if (json_is_null(member)) continue;
+        const bool nested = json_is_object(member) || json_is_array(member);
+        printf("%s%s %s", separator, key, nested ? "(" : "");
+        print_value(member);
+        if (nested) putchar(')');
+        separator = ", ";
+    }
+}
+
+static void print_value(json_t *value) {
     json_t *member = NULL;
     size_t index = 0;
     if (json_is_object(value)) {
-        json_object_foreach(value, key, member) {
-            if (json_is_null(member)) continue;
-            printf("%s%s %s", separator, key, json_is_object(member) || json_is_array(member) ? "(" : "");
-            print_value(member);
-            if (json_is_object(member) || json_is_array(member)) printf(")");
-            separator = ", ";
-        }
+        print_members(value);
     } else if (json_is_array(value)) {
         json_array_foreach(value, index, member) {
             if (index) printf(json_is_array(member) ? "; " : ", ");

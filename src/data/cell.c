@@ -38,6 +38,10 @@ static size_t group_space_width(waza_text cell, size_t at) {
     return (unsigned char)cell.at[at] < 0x80 ? 0 : width_of(cell, at, "\u00a0") + width_of(cell, at, "\u202f");
 }
 
+static int mark_of(char c) {
+    return c == '.' ? WAZA_DECIMAL_POINT : c == ',' ? WAZA_DECIMAL_COMMA : 0;
+}
+
 // Rewrites the cell in C's spelling. A mark groups thousands if it could, and is not known to be a decimal one.
 static bool parse_as_typed(waza_text cell, int marks, double *value) {
     char plain[LONGEST_NUMBER];
@@ -46,7 +50,7 @@ static bool parse_as_typed(waza_text cell, int marks, double *value) {
     if (cell.length > sizeof plain) return false;
     for (size_t at = 0; at < cell.length; at++) {
         char c = cell.at[at];
-        const int mark = c == '.' ? WAZA_DECIMAL_POINT : c == ',' ? WAZA_DECIMAL_COMMA : 0;
+        const int mark = mark_of(c);
         const size_t space = group_space_width(cell, at);
         if ((space || (mark && !(marks & mark))) && !past_decimals && could_group(cell, at, space ? space : 1)) {
             if (!space && !marks) return false;

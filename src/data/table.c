@@ -88,16 +88,28 @@ typedef struct landmarks {
     size_t width; // of the data
 } landmarks;
 
+// The most numbers in any row near the top; also that row's line, and the data's width.
+static size_t find_fullest_row(waza_rows *rows, size_t *line, size_t *width) {
+    size_t most = 0;
+    for (size_t seen = 0; seen < SAMPLED_ROWS && waza_table_next(rows); seen++) {
+        const size_t numbers = count_numbers(rows);
+        if (numbers <= most) continue;
+        most = numbers, *line = rows->line, *width = rows->count;
+        while (!is_number(waza_rows_cell(rows, *width - 1))) --*width;
+    }
+    return most;
+}
+
+static void take_numbered_header(landmarks *found) {
+    waza_rows first = found->body;
+    if (waza_table_next(&first) && holds_column_numbers(first)) found->header = found->body, found->body = first;
+}
+
 // The header is the last row of words that is as wide as the data, above the first row that is full of numbers.
 static waza_status find_landmarks(const char *path, waza_rows start, landmarks *found, waza_error *err) {
     waza_rows rows = start;
-    size_t most = 0, full_line = 0;
-    for (size_t seen = 0; seen < SAMPLED_ROWS && waza_table_next(&rows); seen++) {
-        const size_t numbers = count_numbers(&rows);
-        if (numbers <= most) continue;
-        most = numbers, full_line = rows.line, found->width = rows.count;
-        while (!is_number(waza_rows_cell(&rows, found->width - 1))) found->width--;
-    }
+    size_t full_line = 0;
+    const size_t most = find_fullest_row(&rows, &full_line, &found->width);
     if (most == 0)
         return waza_fail(err, WAZA_ERR_INPUT, "%s has no rows of numbers%s", path,
                          waza_table_next(&rows) ? " near its top" : "");
@@ -120,12 +132,7 @@ static waza_status find_landmarks(const char *path, waza_rows start, landmarks *
             narrow_line = rows.line, narrow_count = rows.count;
         }
     }
-    if (found->header.at && !header_is_comment) return WAZA_OK;
-    rows = found->body;
-    if (waza_table_next(&rows)) {
-        const waza_rows first = rows;
-        if (holds_column_numbers(rows)) found->header = found->body, found->body = first;
-    }
+    if (!found->header.at || header_is_comment) take_numbered_header(found);
     if (found->header.at || !narrow_line) return WAZA_OK;
     return waza_fail(err, WAZA_ERR_INPUT,
                      "%s: line %zu names %zu columns, but line %zu has %zu values; a name is missing, or commas both "

@@ -69,6 +69,7 @@ static waza_status land_on_goal(const waza_basis *basis, const waza_spline *path
     return WAZA_OK;
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): the signature is waza_motion_shaper's
 static waza_status fit_forcing(waza_motion *motion, const waza_basis *gaussians, double *fits, const void *options,
                                waza_arena *arena, waza_error *err) {
     (void)fits;

@@ -18,7 +18,7 @@ typedef struct waza_explorer {
     struct waza_kcca *kcca;
 } waza_explorer;
 
-// `offsets` [joints + 1] divides the first coordinates among the joints.
+// `offsets` [joints + 1] divides the coordinates among the joints.
 waza_status waza_explorer_init(waza_explorer *explorer, waza_exploration kind, size_t size, const size_t *offsets,
                                size_t joints, const waza_refine_options *options, waza_arena *arena, waza_error *err);
 void waza_explorer_draw(waza_explorer *explorer);

@@ -140,6 +140,13 @@ static void add_costs(const drawing *d) {
     waza_figure_add_series(d->figure, panel, WAZA_SERIES_RESULT, motion->cost_count, iterations, 1, motion->costs, 1);
 }
 
+static waza_panel *add_channel_panel(waza_figure *figure, const waza_track *track, bool speed) {
+    char title[sizeof figure->panels[0]->title], unit[sizeof track->unit + 8] = "";
+    if (*track->unit) snprintf(unit, sizeof unit, " (%s%s)", track->unit, speed ? "/s" : "");
+    snprintf(title, sizeof title, "%s%s%s", track->name, speed ? ": speed" : "", unit);
+    return waza_figure_add_panel(figure, title, "time (s)");
+}
+
 static waza_status add_panels(drawing *d, const char *columns, const waza_monitor *monitor, waza_error *err) {
     const waza_motion *motion = d->motion;
     const char **names = WAZA_NEW(&d->figure->arena, const char *, motion->channel_count);
@@ -150,13 +157,8 @@ static waza_status add_panels(drawing *d, const char *columns, const waza_monito
     char title[sizeof d->plane->title];
     for (size_t order = 0; order < 2; order++)
         for (size_t c = 0; c < motion->channel_count; c++) {
-            const char *unit = motion->tracks[c].unit;
-            if (!drawn[c] || (order && motion->tracks[c].kind == WAZA_TRACK_GRIPPER)) continue;
-            snprintf(title, sizeof title, "%s%s%s%s%s", names[c], order ? ": speed" : "", *unit ? " (" : "", unit,
-                     !*unit  ? ""
-                     : order ? "/s)"
-                             : ")");
-            (order ? d->speeds : d->positions)[c] = waza_figure_add_panel(d->figure, title, "time (s)");
+            if (drawn[c] && !(order && motion->tracks[c].kind == WAZA_TRACK_GRIPPER))
+                (order ? d->speeds : d->positions)[c] = add_channel_panel(d->figure, &motion->tracks[c], order);
         }
     if (waza_position_channels(motion, d->axes) == 0 || !drawn[d->axes[0]] || !drawn[d->axes[1]]) return WAZA_OK;
     snprintf(title, sizeof title, "%s against %s", names[d->axes[1]], names[d->axes[0]]);

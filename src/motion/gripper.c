@@ -122,7 +122,7 @@ static void tidy(waza_switch *switches, size_t count) {
 
 waza_status waza_gripper_learn(const waza_aligned *aligned, size_t column, const waza_monitor *monitor,
                                waza_motion *motion, waza_track *track, waza_arena *arena, waza_error *err) {
-    size_t *votes = WAZA_NEW(arena, size_t, 2 * (MAX_SWITCHES + 1)), best = 0;
+    size_t *votes = WAZA_NEW(arena, size_t, 2 * ((size_t)MAX_SWITCHES + 1)), best = 0;
     waza_switch *found = WAZA_NEW(arena, waza_switch, MAX_SWITCHES);
     if (arena->failed) return waza_out_of_memory(err);
     for (size_t i = 0; i < aligned->count; i++) {
@@ -150,8 +150,9 @@ waza_status waza_gripper_learn(const waza_aligned *aligned, size_t column, const
         }
     }
     tidy(mean, track->switch_count);
-    waza_note(monitor, "%s is open or shut (%g or %g), and switches %zu times, as in %zu of %zu demonstrations",
-              track->name, track->low, track->high, track->switch_count, votes[best], aligned->count);
+    waza_note(monitor, "%s is open or shut (%g or %g), with %zu switch%s, as in %zu of %zu demonstrations", track->name,
+              track->low, track->high, track->switch_count, track->switch_count == 1 ? "" : "es", votes[best],
+              aligned->count);
     return WAZA_OK;
 }
 

@@ -14,7 +14,7 @@ typedef waza_status waza_motion_shaper(waza_motion *motion, const waza_basis *ga
 waza_status waza_motion_learn(const waza_method *method, waza_motion_shaper *shape, double slope,
                               const waza_inputs *inputs, const void *options, const waza_monitor *monitor,
                               waza_skill **out, waza_error *err);
-// store.c
+// save.c and load.c
 void waza_motion_save(const waza_skill *skill, waza_archive *archive);
 waza_status waza_motion_load(const waza_method *method, const waza_archive *archive, waza_skill **out, waza_error *err);
 void waza_motion_describe(const waza_skill *skill, json_t **description);

@@ -20,9 +20,9 @@ static waza_status choose_body(waza_objective *o, const waza_robot *robot, waza_
     if (options->cost == WAZA_COST_TORQUE || (of_robot && (robot || o->motion->robot)))
         WAZA_TRY(waza_body_init(&o->body, o->motion, robot,
                                 options->cost == WAZA_COST_TORQUE ? "the torque cost" : "this cost", arena, err));
-    if (needs_torques(o) && !robot->inverse_dynamics)
+    if (needs_torques(o) && !o->body.robot->inverse_dynamics)
         return waza_fail(err, WAZA_ERR_ARGUMENT, "%s has links without mass, so its torque and energy are unknown",
-                         robot->name);
+                         o->body.robot->name);
     if (options->obstacle_count > MAX_OBSTACLES)
         return waza_fail(err, WAZA_ERR_ARGUMENT, "more than %d obstacles", MAX_OBSTACLES);
     if (options->obstacle_count && !o->body.robot) o->axis_count = waza_position_channels(o->motion, o->axes);
@@ -200,12 +200,19 @@ waza_status waza_objective_evaluate(waza_objective *o, const double *weights, si
     return WAZA_OK;
 }
 
-// A joint or coordinate that the demonstrations left still may be the very one that has to give way.
+static bool never_moved(const waza_motion *motion, size_t latent) {
+    return motion->scale[latent] <= 1e-8 * waza_max(fabs(waza_latent_track(motion, latent)->low), 1);
+}
+
+// A joint or coordinate that the demonstrations left still may be the very one that has to give way. For a callback
+// its unit is unknown, so it borrows the smallest range of any other.
 void waza_objective_least_scale(const waza_objective *o, double *least) {
     const waza_motion *motion = o->motion;
-    double largest = 0, room = 0;
-    for (size_t l = 0; l < motion->latents; l++) largest = waza_max(largest, motion->scale[l]);
-    for (size_t l = 0; l < motion->latents; l++) least[l] = motion->scale[l] < 1e-4 * largest ? 0.1 * largest : 0;
+    double smallest = INFINITY, room = 0;
+    for (size_t l = 0; l < motion->latents; l++)
+        if (!never_moved(motion, l)) smallest = waza_min(smallest, motion->scale[l]);
+    for (size_t l = 0; l < motion->latents; l++)
+        least[l] = o->options->cost == WAZA_COST_CUSTOM && never_moved(motion, l) && isfinite(smallest) ? smallest : 0;
     for (size_t j = 0; o->body.robot && j < o->body.robot->joint_count; j++) {
         const waza_track *track = o->body.tracks[j];
         if (track) least[track->latent] = (o->body.robot->joints[j].rotates ? 1 : 0.2) / waza_track_to_si(track);

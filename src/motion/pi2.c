@@ -89,7 +89,7 @@ static waza_status prepare(learner *l, const double *point, waza_arena *arena, w
     const size_t size = space->size, latents = space->motion->latents, rollouts = (size_t)search->options->rollouts;
     WAZA_TRY(waza_explorer_init(&l->explorer, search->options->exploration, size, space->offsets, latents,
                                 search->options, arena, err));
-    l->block_count = search->objective ? 1 : latents + 1; // each joint is credited with its own cost, where it has one
+    l->block_count = search->objective ? 1 : latents; // each joint is credited with its own cost, where it has one
     l->blocks = WAZA_NEW(arena, block, l->block_count);
     l->point = WAZA_COPY(arena, double, point, size);
     l->trend = WAZA_NEW(arena, double, size);
@@ -107,17 +107,28 @@ static waza_status prepare(learner *l, const double *point, waza_arena *arena, w
     return WAZA_OK;
 }
 
+// Noise that is too large for a cost only climbs it, and would take dozens of iterations to shrink by itself.
+static void start_again(learner *l, const double *start) {
+    memcpy(l->point, start, l->explorer.size * sizeof *start);
+    memset(l->trend, 0, l->explorer.size * sizeof *l->trend);
+    l->blocks[0].deviation /= 2;
+}
+
 waza_status waza_pi2(waza_search *search, double *point, waza_arena *arena, waza_error *err) {
     learner l = {.search = search};
     WAZA_TRY(prepare(&l, point, arena, err));
     const size_t iterations = (size_t)search->options->iterations;
-    double best = INFINITY;
+    double best = INFINITY, at_start = 0;
+    bool has_improved = false;
     for (size_t iteration = 0;; iteration++) {
         double rolled_out = 0;
         if (search->objective) WAZA_TRY(objective_costs(&l, l.point, 1, &rolled_out, err));
         const double smooth = search->smooth_weight * smooth_cost(&search->space, l.point);
         const bool improved = rolled_out + smooth < best;
         if (improved) best = rolled_out + smooth, memcpy(point, l.point, search->space.size * sizeof *point);
+        if (iteration == 0) at_start = rolled_out;
+        else has_improved = has_improved || improved;
+        if (!has_improved && rolled_out != at_start) start_again(&l, point); // on a plateau, large noise is right
         search->history[iteration] = improved || iteration == 0 ? rolled_out + (search->smooth_is_reported ? smooth : 0)
                                                                 : search->history[iteration - 1];
         // The quadratic cost takes microseconds, which is less than some monitors do.

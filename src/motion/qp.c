@@ -11,7 +11,7 @@ enum { MAX_ROUNDS = 100 };
 // and the small shift of a peak from one round to the next.
 static const double MARGIN = 2e-4;
 
-// normal·point ≤ bound, where the normal has unit length and touches one latent's block and the modes.
+// normal·point ≤ bound, where the normal has unit length and touches only one latent's block.
 typedef struct constraint {
     size_t latent;
     double *normal;
@@ -34,18 +34,17 @@ static size_t block_size(const waza_space *space, size_t latent) {
 static waza_status add_constraint(program *p, const waza_breach *breach, waza_error *err) {
     const waza_space *space = p->space;
     const size_t size = space->motion->size, l = breach->track->latent, own = block_size(space, l);
-    double *normal = WAZA_NEW(&p->arena, double, own + space->modes);
+    double *normal = WAZA_NEW(&p->arena, double, own);
     p->constraints = waza_arena_grow(&p->arena, p->constraints, p->count, sizeof(constraint));
     if (!normal || !p->constraints) return waza_out_of_memory(err);
     waza_basis_rows(space->basis, breach->fraction, p->rows);
     const double *row = p->rows + breach->order * size;
     for (size_t i = 0; i < own; i++) normal[i] = waza_dot(space->steps + (space->offsets[l] + i) * size, row, size);
-    for (size_t m = 0; m < space->modes; m++)
-        normal[own + m] = waza_dot(space->mode_steps + (m * space->motion->latents + l) * size, row, size);
-    const double length = sqrt(waza_dot(normal, normal, own + space->modes));
+
+    const double length = sqrt(waza_dot(normal, normal, own));
     const double bound = breach->side * (breach->bound - waza_dot(row, space->origin + l * size, size)) / length;
     if (!(bound > -1e7)) return WAZA_ERR_INFEASIBLE;
-    waza_scale(normal, breach->side / length, own + space->modes);
+    waza_scale(normal, breach->side / length, own);
     p->constraints[p->count++] = (constraint){l, normal, bound - MARGIN};
     return WAZA_OK;
 }
@@ -53,16 +52,16 @@ static waza_status add_constraint(program *p, const waza_breach *breach, waza_er
 // By columns, as OSQP wants them.
 static bool build_constraints(const program *p, waza_arena *arena, OSQPCscMatrix *matrix) {
     const waza_space *space = p->space;
-    const size_t latents = space->motion->latents, most = p->count * (space->motion->size + space->modes);
+    const size_t latents = space->motion->latents, most = p->count * space->motion->size;
     OSQPFloat *values = WAZA_NEW(arena, OSQPFloat, most);
     OSQPInt *rows = WAZA_NEW(arena, OSQPInt, most), *starts = WAZA_NEW(arena, OSQPInt, space->size + 1), filled = 0;
     if (arena->failed) return false;
-    for (size_t block = 0, column = 0; block <= latents; block++)
+    for (size_t block = 0, column = 0; block < latents; block++)
         for (size_t i = 0; i < block_size(space, block); i++) {
             for (size_t r = 0; r < p->count; r++) {
                 const constraint *c = &p->constraints[r];
-                if (block != latents && block != c->latent) continue;
-                values[filled] = c->normal[block == latents ? block_size(space, c->latent) + i : i];
+                if (block != c->latent) continue;
+                values[filled] = c->normal[i];
                 rows[filled++] = (OSQPInt)r;
             }
             starts[++column] = filled;

@@ -15,6 +15,18 @@ typedef struct solver {
     double *jacobian;                        // [3, J]
 } solver;
 
+// A joint that would be pushed past its limit is taken out of the Jacobian.
+static void start_step(const solver *s, const double miss[3], bool homing) {
+    const size_t count = s->body->robot->joint_count;
+    for (size_t j = 0; j < count; j++) {
+        double *column = s->jacobian + j;
+        const double push = column[0] * miss[0] + column[count] * miss[1] + column[2 * count] * miss[2];
+        const bool stuck = (s->pose[j] >= s->high[j] && push >= 0) || (s->pose[j] <= s->low[j] && push <= 0);
+        if (stuck) column[0] = column[count] = column[2 * count] = 0;
+        s->step[j] = homing && !stuck ? 0.3 * (s->home[j] - s->pose[j]) : 0;
+    }
+}
+
 // Damped least squares. The first steps also draw towards `home`, along what the tool does not feel.
 static double descend(const solver *s) {
     const waza_robot *robot = s->body->robot;
@@ -26,13 +38,7 @@ static double descend(const solver *s) {
         for (size_t i = 0; i < 3; i++) miss[i] = s->target[i] - miss[i];
         distance = sqrt(waza_dot(miss, miss, 3));
         if (iteration == STEPS || (iteration >= HOMING_STEPS && distance < 1e-3 * TOLERANCE)) break;
-        for (size_t j = 0; j < count; j++) {
-            const double *column = s->jacobian + j;
-            const double push = column[0] * miss[0] + column[count] * miss[1] + column[2 * count] * miss[2];
-            const bool stuck = (s->pose[j] >= s->high[j] && push >= 0) || (s->pose[j] <= s->low[j] && push <= 0);
-            for (size_t i = 0; stuck && i < 3; i++) s->jacobian[i * count + j] = 0;
-            s->step[j] = iteration < HOMING_STEPS && !stuck ? 0.3 * (s->home[j] - s->pose[j]) : 0;
-        }
+        start_step(s, miss, iteration < HOMING_STEPS);
         for (size_t i = 0; i < 3; i++) {
             for (size_t k = 0; k <= i; k++)
                 gram[3 * i + k] = waza_dot(s->jacobian + i * count, s->jacobian + k * count, count);

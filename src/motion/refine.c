@@ -9,7 +9,7 @@
 #include <limits.h>
 #include <string.h>
 
-#define DEFAULT_STAY 0.01
+#define DEFAULT_STAY 0.1
 
 static const waza_option OPTIONS[] = {
     WAZA_CHOICE(waza_refine_options, cost, "cost", "smooth|energy|torque|custom",
@@ -86,11 +86,11 @@ static waza_status prepare(waza_search *search, const waza_motion *motion, const
     WAZA_TRY(waza_space_init(&search->space, motion, basis, smooth ? motion->learnt : motion->weights, least_scale,
                              stay, arena, err));
     WAZA_TRY(reported_cost(search, motion->weights, &start_cost, err));
-    search->smooth_weight = smooth ? 1 : 0.1 * options->stay * fabs(start_cost);
+    search->smooth_weight = smooth ? 1 : 0.01 * options->stay * fabs(start_cost);
     search->pin_weight = smooth ? 1 : 0.01 * fabs(start_cost);
     // Far above what any detour costs, so that no breach is worth keeping.
     if (search->objective)
-        search->objective->penalty = 1e3 * (smooth ? start_cost + 1 + 100 * stay : fabs(start_cost) + 1e-9);
+        search->objective->penalty = 1e3 * (smooth ? start_cost + 1 + 1000 * stay : fabs(start_cost) + 1e-9);
     return WAZA_OK;
 }
 

@@ -2,33 +2,26 @@
 //
 //     cost(point) = base + |point|² + 2·slope·point
 //
-// The smooth cost is the squared acceleration of the deviation from a centre, for each latent in units of its scale,
-// plus `stay` times the squared distance from that centre in the metric of the covariance. White noise here is smooth
-// noise in the null space of the pins, each block has its own cost, and the optimum is −slope.
+// For each latent's deviation d from a centre, the smooth cost is ∫ (d″ / scale)² + stay·d² / variance, with the
+// demonstrations' variance at each moment. White noise here is smooth noise in the null space of the pins, each latent
+// has its own cost, and the optimum is −slope.
 #pragma once
 
 #include "motion/pinning.h"
 
-// L latents, W weights, R modes: the rank, or 0 if `stay` is.
+// L latents, W weights.
 typedef struct waza_space {
     const waza_motion *motion;
     const waza_basis *basis;
-    size_t size, modes;
-    size_t *offsets;    // [L + 2] a block for each latent, then one for the demonstrations' modes of variation
-    double *origin;     // [L, W] the weights at point 0: the motion's present ones
-    double *steps;      // [offsets[L], W] what each coordinate of a latent's block adds to its weights
-    double *mode_steps; // [R, L, W] the same for the last block
-    double *slope;      // [size]
+    size_t size;
+    size_t *offsets; // [L + 1] where each latent's block of coordinates begins
+    double *origin;  // [L, W] the weights at point 0: the motion's present ones
+    double *steps;   // [size, W] what each coordinate adds to its latent's weights
+    double *slope;   // [size]
     double base;
-    double *scale; // [L]
-
-    // For waza_space_cost().
-    const double *centre;
-    double stay;
-    double *roughness, *stiffness; // [W, W] the acceleration's Gram matrix; the prior's inverse
-    double *mode_pull;             // [L, R, W]
-    double *mode_factor;           // [R, R]
-    double *scratch;
+    double *scale;    // [L]
+    double *centre;   // [L, W]
+    double *hessians; // [L, W, W] a latent's cost is dᵀ·hessian·d
 } waza_space;
 
 // `least_scale` [L] lets latents that hardly moved take part; it may be NULL.
