@@ -12,6 +12,7 @@ step() {
 
 step waza collect ur5-reach --episodes 10 --overwrite -o recordings
 step waza learn promp recordings --robot ur5 -o learnt.waza
+step waza plot learnt.waza recordings -o learnt.png
 step waza adapt learnt.waza --via-tool 0.35:-0.5,0.25,0.5 --via-tool 0.7:-0.7,-0.35,0.2 -o adapted.waza
 step waza refine adapted.waza --solver pi2 -o refined.waza
 step waza run refined.waza --task ur5-reach --video reach.mp4 --rate 125 -o reach.csv

@@ -32,12 +32,19 @@ static size_t count_newlines(waza_text text) {
     return count;
 }
 
+// A spreadsheet's error in the first cell must be reported, not skipped.
+static bool starts_comment(const char *at, const char *end) {
+    if (at == end || *at != '#') return false;
+    return waza_text_choice((waza_text){at, strcspn(at, ",;|\t \r\n")},
+                            "#DIV/0!|#N/A|#NAME?|#NULL!|#NUM!|#REF!|#VALUE!") < 0;
+}
+
 static void read_line(waza_rows *rows) {
     const char separator = rows->separator, *end = rows->end, *at = skip_blanks(rows->at, end, separator);
     rows->line = rows->next_line++;
     rows->count = 0;
-    rows->comment = at < end && *at == '#';
-    while (at < end && *at == '#') at++;
+    rows->comment = starts_comment(at, end);
+    while (rows->comment && at < end && *at == '#') at++;
     for (size_t column = 0;; column++, at++) {
         const char *start = at = skip_blanks(at, end, separator);
         const char *quote = at < end && *at == '"' && !rows->comment ? closing_quote(at, end, separator) : NULL;
@@ -57,13 +64,13 @@ static void read_line(waza_rows *rows) {
     rows->at = at;
 }
 
-// A line of dashes that only divides the table.
+// A line of dashes that only divides the table, or a Markdown fence.
 static bool is_rule(const waza_rows *rows) {
     size_t dashes = 0;
     for (size_t column = 0; column < rows->count; column++) {
         const waza_text cell = waza_rows_cell(rows, column);
         for (size_t i = 0; i < cell.length; i++)
-            if (cell.at[i] != '-' && cell.at[i] != '=') return false;
+            if (cell.at[i] != '-' && cell.at[i] != '=' && cell.at[i] != '`') return false;
         if (cell.length > dashes) dashes = cell.length;
     }
     return dashes >= 3;

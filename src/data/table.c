@@ -112,7 +112,9 @@ static waza_status find_landmarks(const char *path, waza_rows start, landmarks *
     const size_t most = find_fullest_row(&rows, &full_line, &found->width);
     if (most == 0)
         return waza_fail(err, WAZA_ERR_INPUT, "%s has no rows of numbers%s", path,
-                         waza_table_next(&rows) ? " near its top" : "");
+                         *start.at == '"'         ? "; is each row in quotes as a whole?"
+                         : waza_table_next(&rows) ? " near its top"
+                                                  : "");
     size_t narrow_line = 0, narrow_count = 0;
     bool header_is_comment = false;
     for (waza_rows before = rows = start; waza_rows_next(&rows); before = rows) {
@@ -185,7 +187,7 @@ static waza_column_kind kind_of(waza_text cell) {
     if (waza_cell_clock(cell, &value)) return WAZA_COLUMN_CLOCK;
     size_t date_marks = 0, letters = 0;
     for (size_t i = 1; i < cell.length; i++) {
-        date_marks += strchr("-/.", cell.at[i]) != NULL;
+        date_marks += i + 1 < cell.length && strchr("-/.", cell.at[i]);
         letters += (cell.at[i] | 0x20) >= 'a' && (cell.at[i] | 0x20) <= 'z';
     }
     const bool numeric = strchr("0123456789+-(", cell.at[0]) && cell.length > 1 && date_marks < 2 && letters <= 3;

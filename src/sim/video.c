@@ -31,7 +31,7 @@ static int start_encoder(waza_video *video, const container *kind, int input, in
     const char *arguments[] = {
         program, "-loglevel", "error", "-y", "-f", "rawvideo", "-pixel_format", "rgb24", "-video_size", size,
         "-framerate", pace, "-i", "pipe:0", "-vf", "vflip", "-c:v", kind->codec, "-pix_fmt", kind->pixels, "-b:v", "4M",
-        "-fflags", "+bitexact", "-f", kind->format, target, NULL};
+        "-g", "10", "-fflags", "+bitexact", "-f", kind->format, target, NULL};
     // clang-format on
     posix_spawn_file_actions_t actions;
     int fault = posix_spawn_file_actions_init(&actions);
