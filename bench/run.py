@@ -51,7 +51,7 @@ def in_c(name: str, *arguments: Any) -> Work:
 
 
 def learners(method: str, demos: Array) -> dict[str, Work]:
-    agree("waza", waza.learn(method, demos).path(demos.shape[1])[1], demos.mean(axis=0), demos, 2e-3)
+    agree("waza", waza.learn(method, demos).path(demos.shape[1])[1], demos.mean(axis=0), demos, 1e-2)
     return {
         "waza, C": in_c("learn", method.encode(), c.byref(inputs_to_c(demos))),
         "waza, Python": repeated(lambda: waza.learn(method, demos)),

@@ -33,15 +33,18 @@ bool waza_demos_are_large(const waza_demos *demos) {
 WAZA_VECTORISED static bool widen_extremes(const double *values, size_t count, size_t width, double *low,
                                            double *high) {
     int64_t sound = 1;
-    for (size_t at = 0; at < count; at += width) {
-        const size_t length = count - at < width ? count - at : width;
+    for (size_t at = 0, taken = 0; at < count; at += taken) {
+        // Four rows at once, to save on storing the extremes; near the end, one row four times.
+        const size_t apart = count - at >= 4 * width ? width : 0, length = count - at < width ? count - at : width;
+        const double *a = values + at, *b = a + apart, *c = b + apart, *d = c + apart;
 #pragma omp simd reduction(& : sound)
         for (size_t j = 0; j < length; j++) {
-            const double value = values[at + j];
-            low[j] = waza_min(value, low[j]);
-            high[j] = waza_max(value, high[j]);
-            sound &= fabs(value) <= LARGEST_VALUE;
+            const double least = waza_min(waza_min(a[j], b[j]), waza_min(c[j], d[j]));
+            const double most = waza_max(waza_max(a[j], b[j]), waza_max(c[j], d[j]));
+            low[j] = waza_min(least, low[j]), high[j] = waza_max(most, high[j]);
+            sound &= (waza_max(-least, most) <= LARGEST_VALUE) & !isunordered(a[j], b[j]) & !isunordered(c[j], d[j]);
         }
+        taken = length + 3 * apart;
     }
     return sound;
 }

@@ -4,23 +4,9 @@
 
 #include "base/linalg.h"
 
-#include <omp.h>
 #include <string.h>
 
-enum { CELLS_PER_KERNEL = 4, LANES = 8, PARALLEL_VALUES = 400000 };
-
-typedef double lanes __attribute__((vector_size(LANES * sizeof(double))));
-
-// Lanes past a row's end hold the next row's values, which are computed with and then dropped.
-static inline void load(lanes *out, const double *at, const double *end) {
-    if (__builtin_expect(at + LANES <= end, 1)) {
-        memcpy(out, at, sizeof *out);
-        return;
-    }
-    double padded[LANES] = {0};
-    memcpy(padded, at, (size_t)(end - at) * sizeof *at);
-    memcpy(out, padded, sizeof *out);
-}
+enum { CELLS_PER_KERNEL = 4, LANES = 4, PARALLEL_VALUES = 400000 };
 
 // A moment between two samples, `share` of the way from `sample` to the next.
 typedef struct moment {
@@ -40,44 +26,62 @@ static inline moment locate(const waza_trajectory *demo, double time, size_t fro
     return (moment){from, length > 0 ? waza_min((time - demo->time[from]) / length, 1) : 1, length};
 }
 
-// Adds twice the integral from the moment's sample to the moment, times `sign`.
-static inline void add_part(lanes *sum, double sign, moment at, const double *column, size_t width, const double *end) {
-    lanes left, right;
-    load(&left, column + at.sample * width, end);
-    load(&right, column + (at.sample + 1) * width, end);
-    *sum += (sign * at.share * at.length) * (2 * left + at.share * (right - left));
+// Twice the integral of `lanes` columns from the sample of `from` to the moment `to`; and in `part`, how much of that
+// lies past the sample of `to`.
+__attribute__((always_inline)) static inline void integrate(const double *column, size_t width, const double *time,
+                                                            size_t from, moment to, size_t lanes, double *sum,
+                                                            double *part) {
+    double total[LANES] = {0};
+    const double *const start = column + from * width, *const row = column + to.sample * width;
+    if (time) {
+        for (const double *at = start, *now = time + from; at < row; at += width, now++) {
+#pragma omp simd
+            for (size_t j = 0; j < lanes; j++) total[j] += (now[1] - now[0]) * (at[j] + at[width + j]);
+        }
+    } else {
+        for (const double *at = start; at < row; at += width) {
+#pragma omp simd
+            for (size_t j = 0; j < lanes; j++) total[j] += at[j];
+        }
+#pragma omp simd
+        for (size_t j = 0; j < lanes; j++) total[j] = 2 * total[j] + (row[j] - start[j]);
+    }
+#pragma omp simd
+    for (size_t j = 0; j < lanes; j++) {
+        part[j] = to.share * to.length * (2 * row[j] + to.share * (row[width + j] - row[j]));
+        sum[j] = total[j] + part[j];
+    }
 }
 
-// The mean of each latent over each cell, less its first value. `means` is [cells, stride], in whole lanes.
+// Each latent's mean over each cell, then its last value, all less its first value: [latents, cells + 1].
 WAZA_VECTORISED static void average_cells(const waza_aligned *aligned, const waza_aligned_demo *demo, size_t latents,
-                                          double end_fraction, size_t cells, double *means, size_t stride) {
+                                          double end_fraction, size_t cells, double *means) {
     const waza_trajectory *data = &demo->data;
     const size_t width = aligned->width;
-    const double *end = data->values + data->samples * width, *time = data->time;
-    const double unit = time ? 1 : aligned->rate, start = demo->start * unit;
+    const double *first = data->values, *last = first + (data->samples - 1) * width;
+    const double unit = data->time ? 1 : aligned->rate, start = demo->start * unit;
     const double step = (demo->end - demo->start) * unit * end_fraction / (double)cells;
+    double sums[WAZA_MAX_CHANNELS + LANES], parts[2][WAZA_MAX_CHANNELS + LANES], from_time = start;
     moment from = locate(data, start, 0);
-    double from_time = start;
+    for (size_t l = 0; l < latents; l++)
+        integrate(first + l, width, NULL, from.sample, from, 1, sums + l, parts[1] + l);
     for (size_t cell = 0; cell < cells; cell++) {
         const double to_time = start + step * (double)(cell + 1); // rounded on a large clock, so measure each cell
         const moment to = locate(data, to_time, from.sample);
+        double *part = parts[cell % 2], *part_before = parts[1 - cell % 2];
+        // Lanes past a row's end hold the next row's values, which are computed with and then dropped.
+        if (to.sample + 1 + LANES <= data->samples)
+            for (size_t l = 0; l < latents; l += LANES)
+                integrate(first + l, width, data->time, from.sample, to, LANES, sums + l, part + l);
+        else
+            for (size_t l = 0; l < latents; l++)
+                integrate(first + l, width, data->time, from.sample, to, 1, sums + l, part + l);
         const double to_mean = 0.5 / (to_time - from_time);
-        for (size_t l = 0; l < latents; l += LANES) {
-            const double *column = data->values + l;
-            lanes sum = {0}, left, right;
-            load(&left, column + from.sample * width, end);
-            for (size_t i = from.sample; i < to.sample; i++, left = right) {
-                load(&right, column + (i + 1) * width, end);
-                sum += (time ? time[i + 1] - time[i] : 1) * (left + right);
-            }
-            add_part(&sum, -1, from, column, width, end);
-            add_part(&sum, 1, to, column, width, end);
-            load(&left, column, end);
-            sum = sum * to_mean - left;
-            memcpy(means + cell * stride + l, &sum, sizeof sum);
-        }
+        for (size_t l = 0; l < latents; l++)
+            means[l * (cells + 1) + cell] = (sums[l] - part_before[l]) * to_mean - first[l];
         from = to, from_time = to_time;
     }
+    for (size_t l = 0; l < latents; l++) means[l * (cells + 1) + cells] = last[l] - first[l];
 }
 
 // The Cholesky factor of designᵀ·design, plus a penalty on the weights' second differences.
@@ -139,36 +143,24 @@ static waza_status build_projector(const waza_basis *basis, const waza_motion_op
     return WAZA_OK;
 }
 
-// `means` is scratch, [cells + 1, stride].
-static void fit_demo(const waza_aligned *aligned, const waza_aligned_demo *demo, size_t latents,
-                     const waza_basis *basis, const double *projector, double *means, size_t stride, double *weights) {
-    const size_t kernels = basis->shape.kernels, cells = CELLS_PER_KERNEL * kernels;
-    const double *first = demo->data.values, *last = first + (demo->data.samples - 1) * aligned->width;
-    average_cells(aligned, demo, latents, basis->shape.end, cells, means, stride);
-    for (size_t l = 0; l < latents; l++) {
-        means[cells * stride + l] = last[l] - first[l];
-        for (size_t k = 0; k < kernels; k++) weights[l * kernels + k] = first[l]; // the Gaussians sum to one
-    }
-    waza_multiply_add(latents, kernels, cells + 1, 1, waza_transposed(means, stride), waza_plain(projector, kernels), 1,
-                      weights, kernels);
-}
-
 waza_status waza_regress(const waza_aligned *aligned, size_t latents, const waza_basis *basis,
                          const waza_motion_options *options, waza_arena *arena, double **weights, waza_error *err) {
-    const size_t kernels = basis->shape.kernels, cells = CELLS_PER_KERNEL * kernels;
-    const size_t stride = (latents + LANES - 1) / LANES * LANES;
-
-    size_t values = 0;
-    for (size_t i = 0; i < aligned->count; i++) values += aligned->items[i].data.samples * stride;
-    const int threads = values > PARALLEL_VALUES ? omp_get_max_threads() : 1;
-    double *projector = WAZA_NEW(arena, double, (cells + 1) * kernels);
-    double *means = WAZA_NEW(arena, double, (size_t)threads *(cells + 1) * stride);
-    *weights = WAZA_NEW(arena, double, aligned->count * latents * kernels);
+    const size_t kernels = basis->shape.kernels, cells = CELLS_PER_KERNEL * kernels, rows = aligned->count * latents;
+    double *projector = WAZA_NEW(arena, double, (cells + 1) * kernels),
+           *means = WAZA_NEW(arena, double, rows *(cells + 1));
+    *weights = WAZA_NEW(arena, double, rows *kernels);
     if (arena->failed) return waza_out_of_memory(err);
     WAZA_TRY(build_projector(basis, options, cells, arena, projector, err));
-#pragma omp parallel for schedule(dynamic) num_threads(threads) if (threads > 1)
-    for (size_t i = 0; i < aligned->count; i++)
-        fit_demo(aligned, &aligned->items[i], latents, basis, projector,
-                 means + (size_t)omp_get_thread_num() * (cells + 1) * stride, stride, *weights + i * latents * kernels);
+    size_t values = 0;
+    for (size_t i = 0; i < aligned->count; i++) values += aligned->items[i].data.samples * (latents + LANES);
+#pragma omp parallel for schedule(dynamic) if (values > PARALLEL_VALUES)
+    for (size_t i = 0; i < aligned->count; i++) {
+        average_cells(aligned, &aligned->items[i], latents, basis->shape.end, cells, means + i * latents * (cells + 1));
+        for (size_t l = 0; l < latents; l++) // the Gaussians sum to one, so this gives the first value back
+            for (size_t k = 0; k < kernels; k++)
+                (*weights)[(i * latents + l) * kernels + k] = aligned->items[i].data.values[l];
+    }
+    waza_multiply_add(rows, kernels, cells + 1, 1, waza_plain(means, cells + 1), waza_plain(projector, kernels), 1,
+                      *weights, kernels);
     return WAZA_OK;
 }

@@ -154,6 +154,15 @@ def test_bad_demonstrations_are_refused(method, demos, cause):
         waza.learn(method, demos)
 
 
+@pytest.mark.parametrize("bad", [np.nan, -np.inf, 1e16])
+def test_a_bad_value_is_found_wherever_it_lies(bad):
+    for place in range(0, 3000, 7):
+        demo = np.zeros((1000, 3))
+        demo.flat[place] = bad
+        with pytest.raises(waza.InputError, match=f"sample {place // 3}, channel {place % 3}"):
+            waza.learn("promp", demo)
+
+
 @pytest.mark.parametrize(
     ("options", "cause"), [({"bases": 3}, "bases"), ({"basis": 9}, "bases"), ({"ridge": "x"}, "ridge")]
 )
