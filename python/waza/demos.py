@@ -38,23 +38,40 @@ def _start(array: Array) -> int:
         return array.ctypes.data
 
 
-def _demos_to_c(demos: Demos) -> Any:
-    values = [doubles(array) for array in demos.values]
+def _trajectories(values: list[Array], times: Any) -> Any:
     if not values or any(array.ndim not in (1, 2) or array.shape[1:] != values[0].shape[1:] for array in values):
         raise InputError("each demonstration must be an array [samples, channels], with the same channels")
-    times: Any = [None] * len(values) if demos.times is None else demos.times
-    times = [None if array is None else doubles(array) for array in times]
+    times = [None] * len(values) if times is None else [None if array is None else doubles(array) for array in times]
     if len(times) != len(values) or any(
         t is not None and t.shape != v.shape[:1] for t, v in zip(times, values, strict=True)
     ):
         raise InputError("times must hold one array for each demonstration, with one time for each sample")
-    channels = values[0].shape[1] if values[0].ndim == 2 else 1
+    fields = [(len(v), 0 if t is None else _start(t), _start(v)) for t, v in zip(times, values, strict=True)]
+    items: Any = (_native.Trajectory * len(values))(*fields)
+    items.arrays = values, times
+    return items
+
+
+def _stacked_trajectories(stack: Array) -> Any:
+    """The same for one array [demonstrations, samples, channels], without an object for each demonstration."""
+    fields = np.zeros((len(stack), 4), np.uintp)
+    fields[:, 0], fields[:, 2] = stack.shape[1], _start(stack) + stack.strides[0] * np.arange(len(stack))
+    items: Any = (_native.Trajectory * len(stack)).from_buffer(fields)
+    items.arrays = stack
+    return items
+
+
+def _demos_to_c(demos: Demos) -> Any:
+    if isinstance(demos.values, np.ndarray) and demos.values.ndim == 3 and demos.times is None:
+        items, channels = _stacked_trajectories(doubles(demos.values)), demos.values.shape[2]
+    else:
+        values = [doubles(array) for array in demos.values]
+        items, channels = _trajectories(values, demos.times), values[0].shape[1] if values[0].ndim == 2 else 1
     if demos.names is not None and len(demos.names) != channels:
         raise InputError(f"{len(demos.names)} names were given for {channels} channels")
-    fields = [(len(v), 0 if t is None else _start(t), _start(v)) for t, v in zip(times, values, strict=True)]
     names = None if demos.names is None else (c.c_char_p * channels)(*(name.encode() for name in demos.names))
-    result = _native.Demos(len(values), (_native.Trajectory * len(values))(*fields), channels, names, demos.rate or 0)
-    result.arrays = values, times
+    result = _native.Demos(len(items), items, channels, names, demos.rate or 0)
+    result.owner = items
     return result
 
 

@@ -7,7 +7,8 @@
 
 static const waza_option OPTIONS[] = {
     WAZA_INTEGER(waza_path_options, samples, "samples", 0, 2, MAX_SAMPLES, "How many samples, both ends included"),
-    WAZA_NUMBER(waza_path_options, rate, "rate", 0, 1e-3, 1e6, "Or how many a second (the recordings' rate)"),
+    WAZA_NUMBER(waza_path_options, rate, "rate", 0, 1e-3, 1e6,
+                "Samples a second, in place of --samples (the recordings' rate)"),
     WAZA_FLAG(waza_path_options, velocity, "velocity", "Add a NAME.velocity column for each channel"),
     WAZA_FLAG(waza_path_options, spread, "spread", "Add a NAME.std column for each channel of a ProMP"),
 };

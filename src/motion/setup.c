@@ -13,9 +13,9 @@ static const waza_option OPTIONS[] = {
     WAZA_TEXT(waza_setup_options, joints, "joints", "Columns in the robot's joint order, or joint=column pairs"),
     WAZA_FLAG(waza_setup_options, degrees, "degrees", "The joint angles are in degrees"),
     WAZA_TEXT(waza_setup_options, min, "min", "Lowest position: one number, or one for each channel, where _ skips"),
-    WAZA_TEXT(waza_setup_options, max, "max", "Highest position, likewise"),
-    WAZA_TEXT(waza_setup_options, max_speed, "max-speed", "Speed limit, for each second, likewise"),
-    WAZA_TEXT(waza_setup_options, max_acceleration, "max-acceleration", "Acceleration limit, likewise"),
+    WAZA_TEXT(waza_setup_options, max, "max", "Highest position, in the form of --min"),
+    WAZA_TEXT(waza_setup_options, max_speed, "max-speed", "Speed limit, for each second, in the form of --min"),
+    WAZA_TEXT(waza_setup_options, max_acceleration, "max-acceleration", "Acceleration limit, in the form of --min"),
 };
 const waza_option_table waza_setup_table = WAZA_TABLE(waza_setup_options, OPTIONS, NULL);
 

@@ -12,7 +12,7 @@
 enum { MAX_EPISODES = 100000, DEFAULT_EPISODES = 10 };
 
 static const waza_option OPTIONS[] = {
-    WAZA_INTEGER(waza_task_options, episodes, "episodes", 0, 1, MAX_EPISODES, "How many (10; for run, 1)"),
+    WAZA_INTEGER(waza_task_options, episodes, "episodes", 0, 1, MAX_EPISODES, "Episodes to run (10; for run, 1)"),
     WAZA_INTEGER(waza_task_options, seed, "seed", 0, 0, INT_MAX, "Of the first episode; the others follow it"),
     WAZA_TEXT(waza_task_options, log, "log", "A CSV file that gains one row for each episode"),
     WAZA_TEXT(waza_task_options, video, "video", "Film the first episode: .mp4, .mkv, .webm or .gif"),

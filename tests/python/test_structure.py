@@ -1,8 +1,10 @@
 import re
 import subprocess
+import sys
 
 import pytest
 
+import waza
 from support import ROOT
 
 FAMILIES = {"motion"}
@@ -31,3 +33,13 @@ def test_a_library_exports_only_its_own_names_and_never_prints_or_exits(name):
 
     assert all(re.fullmatch(r"waza_.+|_init|_fini|_end|_edata|__bss_start", name) for name in symbols("--defined-only"))
     assert not symbols("--undefined-only") & {"printf", "puts", "stdout", "stderr", "exit", "abort"}
+
+
+def test_the_options_page_is_current():
+    wanted = subprocess.check_output([sys.executable, ROOT / "scripts/options_page.py"], text=True)
+    assert (ROOT / "docs/options.md").read_text() == wanted, "run make docs"
+
+
+def test_the_examples_in_the_python_page_run():
+    exec("\n".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)), {})
+    assert waza.load("reach.waza").info()["refinement"]["cost"] == "smooth"
