@@ -13,7 +13,7 @@ dependencies:
   - clang-22 # for the headers that clang-tidy needs
   - cmocka
   # numbers
-  - libopenblas=*=openmp*
+  - libopenblas * openmp*
   - openblas
   - liblapacke
   - libosqp>=1.0
@@ -25,7 +25,7 @@ dependencies:
   - jansson
   - xxhash
   - expat
-  - ffmpeg=*=lgpl*
+  - ffmpeg * lgpl*
   - cairo
   # the Python package and its checks
   - python=3.12
