@@ -55,6 +55,7 @@ lint: all
 
 format: .env/.ready
 	$(RUN) clang-format -i $(C_FILES)
+	$(RUN) ruff check --quiet --select I --fix .
 	$(RUN) ruff format .
 
 docs: all

@@ -11,7 +11,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 import waza
 from support import refusal_of, result_of, run, write_csv
 
-
 TIMES = np.arange(12) * 0.25
 VALUES = np.round(np.c_[np.sin(TIMES) - 0.5, 1200.25 + 30 * TIMES**2], 4)
 ROWS = [[f"{t:.2f}", f"{a:.4f}", f"{b:.4f}"] for t, (a, b) in zip(TIMES, VALUES, strict=True)]
