@@ -31,6 +31,7 @@ find_package(osqp REQUIRED) # 1.0 or later; its package states no version
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET openblas)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+find_path(ONEDNN_INCLUDE_DIR oneapi/dnnl/dnnl.h REQUIRED) # the library is loaded on demand
 # Debian splits LAPACKE off from OpenBLAS.
 include(CheckLibraryExists)
 check_library_exists("${OPENBLAS_LINK_LIBRARIES}" LAPACKE_dgeqrf "" OPENBLAS_HAS_LAPACKE)
@@ -50,11 +51,26 @@ function(waza_component name file_name)
   target_link_options(waza_${name} PRIVATE LINKER:--as-needed LINKER:-Bsymbolic-functions)
 endfunction()
 
-waza_component(core waza base data motion skill)
+waza_component(core waza base data nn nn/reference motion policy skill)
 target_compile_definitions(waza_core PRIVATE WAZA_VERSION="${PROJECT_VERSION}")
-target_include_directories(waza_core SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
-target_link_libraries(waza_core PRIVATE OpenMP::OpenMP_C PkgConfig::OPENBLAS ${LAPACKE_LIBRARY} osqp::osqp)
+target_include_directories(waza_core SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR} ${ONEDNN_INCLUDE_DIR})
+target_link_libraries(waza_core PRIVATE OpenMP::OpenMP_C PkgConfig::OPENBLAS ${LAPACKE_LIBRARY} osqp::osqp ${CMAKE_DL_LIBS})
+
+# waza_instruction_set(NAME FLAG...) compiles the cpu back end once more. src/nn/backend.c chooses at run time.
+function(waza_instruction_set name)
+  file(GLOB sources CONFIGURE_DEPENDS src/nn/cpu/*.c)
+  add_library(waza_cpu_${name} OBJECT ${sources})
+  target_include_directories(waza_cpu_${name} PRIVATE include src)
+  target_compile_definitions(waza_cpu_${name} PRIVATE WAZA_ISA=${name})
+  target_compile_options(waza_cpu_${name} PRIVATE -ffp-contract=fast ${ARGN})
+  target_link_libraries(waza_cpu_${name} PRIVATE OpenMP::OpenMP_C)
+  target_link_libraries(waza_core PRIVATE waza_cpu_${name})
+endfunction()
+
+waza_instruction_set(onednn)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  waza_instruction_set(avx2 -mavx2 -mfma)
+  waza_instruction_set(avx512 -march=x86-64-v4 -mavx512vnni -mprefer-vector-width=512)
   set_source_files_properties(src/base/digest_avx2.c PROPERTIES COMPILE_OPTIONS -mavx2)
 endif()
 

@@ -10,8 +10,9 @@ RUN := env
 CONFIGURE := $(RUN) cmake -S . -G Ninja --log-level=WARNING -DCMAKE_PREFIX_PATH="$(ENV)" -DCMAKE_C_COMPILER="$(ENV)/bin/gcc" \
 	-DCMAKE_CXX_COMPILER="$(ENV)/bin/g++"
 C_FILES = $(shell find include src tests examples bench -name '*.[ch]' -o -name '*.cpp')
-BENCH_GROUPS := fit condition dmp step pi2 command
-BENCHMARK = $(RUN) -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE "$(BENCH_ENV)/bin/python" bench/run.py
+MOTION_GROUPS := fit condition dmp step pi2 command
+POLICY_GROUPS := act int8 train start
+BENCHMARK = $(RUN) -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE "$(BENCH_ENV)/bin/python"
 
 .PHONY: all demo test test-c test-python test-sanitized lint format docs bench reproduce clean
 
@@ -66,11 +67,11 @@ docs: all
 	"$(BENCH_ENV)/bin/pip" install --quiet --requirement bench/requirements.txt
 	touch $@
 
-bench: $(addprefix bench-,$(BENCH_GROUPS))
+bench: $(addprefix bench-,$(MOTION_GROUPS) $(POLICY_GROUPS))
 
 bench-%: all .env-bench/.ready
 	@$(RUN) cmake --build build --target bench_motion
-	@$(BENCHMARK) $*
+	@$(BENCHMARK) bench/$(if $(filter $*,$(POLICY_GROUPS)),policy,motion).py $*
 
 reproduce: all
 	$(RUN) python bench/reproduce.py

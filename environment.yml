@@ -17,6 +17,7 @@ dependencies:
   - openblas
   - liblapacke
   - libosqp>=1.0
+  - onednn 3.* omp*
   # simulation
   - libmujoco>=3.12
   - mesa-llvmpipe

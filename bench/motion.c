@@ -1,4 +1,4 @@
-// Loops over the C API, which run.py times beside the peers. Each returns the first failure.
+// Loops over the C API, which motion.py times beside the peers. Each returns the first failure.
 #include <time.h>
 #include <waza/waza.h>
 

@@ -1,15 +1,18 @@
 """Times contestants in turns, and prints them as a table."""
 
+import os
 import statistics
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterable, Mapping
 
 Work = Callable[[int], object]
 """Does its job that many times."""
 
+THREADS = len(os.sched_getaffinity(0))
 ROUNDS = 5
-ROUND_SECONDS = 0.1
-SLOW_SECONDS = 5  # anything slower is timed once
+
 SETTLE_SECONDS = 0.25  # OpenMP's idle threads spin for 0.2 s, and would slow the next contestant
 
 
@@ -27,18 +30,18 @@ def _seconds(work: Work, count: int) -> float:
     return (time.perf_counter() - start) / count
 
 
-def race(contestants: Mapping[str, Work]) -> dict[str, float]:
-    """The median seconds of one job, over interleaved rounds."""
+def race(contestants: Mapping[str, Work], round_seconds: float = 0.1, slow_seconds: float = 5) -> dict[str, float]:
+    """The median seconds of one job, over interleaved rounds. A job past `slow_seconds` is timed once."""
     samples: dict[str, list[float]] = {name: [] for name in contestants}
     counts = {}
     for name, work in contestants.items():
         count = 1
-        while (seconds := _seconds(work, count)) * count < ROUND_SECONDS / 4:
+        while (seconds := _seconds(work, count)) * count < round_seconds / 4:
             count *= 4
-        if seconds > SLOW_SECONDS:
+        if seconds > slow_seconds:
             samples[name].append(seconds)
         else:
-            counts[name] = max(round(ROUND_SECONDS / seconds), 1)
+            counts[name] = max(round(round_seconds / seconds), 1)
     for _ in range(ROUNDS):
         for name, count in counts.items():
             time.sleep(SETTLE_SECONDS)
@@ -74,3 +77,27 @@ def print_table(title: str, rows: Iterable[Mapping[str, str]]) -> None:
             header = list(row)
             print("| " + " | ".join(header) + " |\n|" + " --- |" * len(header))
         print("| " + " | ".join(row.get(name, "not run") for name in header) + " |", flush=True)
+
+
+def peak_megabytes(command: list[str]) -> float:
+    """Through a small process, because a child starts out with its parent's peak."""
+    script = "import os, sys; print(os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)[2].ru_maxrss)"
+    return int(subprocess.check_output([sys.executable, "-S", "-c", script, *command]).split()[-1]) / 1024
+
+
+def race_commands(commands: Mapping[str, list[str]]) -> dict[str, str]:
+    """Each one's time from start to exit, beside that of "waza", and its peak memory."""
+
+    def runner(command: list[str]) -> Work:
+        return repeated(lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL))
+
+    row = cells(race({name: runner(command) for name, command in commands.items()}, slow_seconds=10), ["waza"])
+    return {name: f"{row[name]}, {figure(peak_megabytes(command))} MB" for name, command in commands.items()}
+
+
+def run_group(groups: Mapping[str, tuple[str, Callable[[], Iterable[Mapping[str, str]]]]]) -> None:
+    """Prints the table that the script's argument names."""
+    if sys.argv[1:] not in [[name] for name in groups]:
+        raise SystemExit(f"name one group: {', '.join(groups)}")
+    title, rows = groups[sys.argv[1]]
+    print_table(title, rows())

@@ -41,7 +41,8 @@ WAZA_API void waza_controller_reset(waza_controller *controller);
 /// lock and touches no file. On an error `action` holds the last command, or is untouched if there was none.
 WAZA_API waza_status waza_controller_step(waza_controller *controller, double time, const double *observation,
                                           double *action, waza_run_state *state, waza_error *err);
-/// Changes a parameter between two steps. A motion takes "goal", with one value for each channel.
+/// Changes a parameter between two steps. A motion takes "goal", with one value for each channel. A policy takes
+/// "min", "max" and "max_speed", with one value or one for each joint; "n_action_steps"; "temporal_ensemble_coeff".
 WAZA_API waza_status waza_controller_set(waza_controller *controller, const char *name, const double *values,
                                          size_t count, waza_error *err);
 /// Asks for a gentle stop. Keep stepping until the state is WAZA_HALTED.

@@ -17,7 +17,7 @@ typedef struct waza_inputs {
 
 typedef struct waza_method_info {
     const char *name, *family, *summary;
-    const waza_option_table *options;
+    const waza_option_table *options; ///< Of waza_learn(); NULL for a method that it does not take.
 } waza_method_info;
 
 /// The method at `index`, or NULL past the last.
@@ -32,9 +32,10 @@ WAZA_API void waza_skill_destroy(waza_skill *skill); ///< Accepts NULL.
 
 /// Replaces `path` in one step, or not at all.
 WAZA_API waza_status waza_skill_save(const waza_skill *skill, const char *path, waza_error *err);
-/// Refuses a file whose checksum does not match.
+/// Opens a skill file, or the folder of an ACT checkpoint from LeRobot. Refuses a file whose checksum does not match.
+/// A policy's weights stay in their file, which may be replaced or removed meanwhile, but not written into.
 WAZA_API waza_status waza_skill_load(const char *path, waza_skill **out, waza_error *err);
-/// Whether `path` is named or begins like a skill file, whole or damaged.
+/// Whether `path` is named or begins like a skill file, whole or damaged, or is a checkpoint folder.
 WAZA_API bool waza_is_skill_file(const char *path);
 
 WAZA_API const waza_method_info *waza_skill_method(const waza_skill *skill);

@@ -2,10 +2,12 @@
 #ifndef WAZA_H
 #define WAZA_H
 
+#include "arrays.h"
 #include "base.h"
 #include "control.h"
 #include "demos.h"
 #include "motion.h"
+#include "policy.h"
 #include "skill.h"
 
 #endif

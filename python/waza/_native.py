@@ -110,6 +110,37 @@ TaskReport = _struct(
 )
 
 
+Port = _struct("Port", name=c.c_char_p, unit=c.c_char_p, length=c.c_size_t)
+Ports = _struct(
+    "Ports", observation=c.POINTER(Port), action=c.POINTER(Port), observation_count=c.c_size_t, action_count=c.c_size_t
+)
+MAX_RANK = 6
+NamedArray = _struct(
+    "NamedArray", name=c.c_char_p, element=c.c_int, rank=c.c_size_t, shape=c.c_size_t * MAX_RANK, values=Address
+)
+Arrays = _struct("Arrays", count=c.c_size_t, items=c.POINTER(NamedArray))
+Feature = _struct(
+    "Feature",
+    name=c.c_char_p,
+    kind=c.c_int,
+    size=c.c_size_t,
+    height=c.c_size_t,
+    width=c.c_size_t,
+    normalisation=c.c_int,
+    statistics=Address * 2,
+    alias=c.c_char_p,
+)
+PolicyInfo = _struct(
+    "PolicyInfo",
+    features=c.POINTER(Feature),
+    feature_count=c.c_size_t,
+    chunk_size=c.c_size_t,
+    action_size=c.c_size_t,
+    has_int8=c.c_bool,
+)
+QuantizeReport = _struct("QuantizeReport", error=c.c_double, layers=c.c_size_t * 3)
+
+
 @functools.cache
 def library(name: str) -> Any:
     """Loads a component on first use, so that the core works without MuJoCo or cairo.
@@ -128,6 +159,7 @@ core.waza_version.restype = c.c_char_p
 core.waza_option_at.restype = core.waza_option_find.restype = c.POINTER(Option)
 core.waza_method_at.restype = core.waza_skill_method.restype = c.POINTER(Method)
 core.waza_motion_channel_at.restype = Channel
+core.waza_policy_weights.restype = core.waza_trainer_gradients.restype = c.POINTER(Arrays)
 
 
 @functools.cache

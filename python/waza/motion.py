@@ -15,12 +15,10 @@ from ._call import (
     NOTES,
     Array,
     InputError,
-    Owner,
     PathLike,
     Watch,
     address,
     call,
-    call_for_json,
     copy_from,
     doubles,
     options_for,
@@ -30,6 +28,7 @@ from ._native import core, table
 from .controller import Controller
 from .demos import Inputs, inputs_to_c
 from .robot import Robot
+from .skill import Skill
 
 Values = ArrayLike | Iterable[float | None]
 """One number for each channel; None leaves one free."""
@@ -82,13 +81,12 @@ def _as_callback(cost: Callable[[Rollout], float], watch: Watch) -> Any:
     return _native.Cost(callback)
 
 
-class Motion(Owner):
-    """A learnt movement, in the demonstrations' own units. It never changes: what alters one returns a new one.
+class Motion(Skill):
+    """A learnt movement, in the demonstrations' own units.
 
     Where a method takes `**setup`, that is the keywords of `setup`, which are applied first.
     """
 
-    _release = core.waza_skill_destroy
     report: RefineReport | None = None
     """Of the call to `refine` that made this motion."""
 
@@ -97,10 +95,6 @@ class Motion(Owner):
         info = _native.MotionInfo()
         call(core.waza_motion_inspect, self._handle, c.byref(info))
         return info
-
-    @property
-    def method(self) -> str:
-        return str(core.waza_skill_method(self._handle).contents.name.decode())
 
     @property
     def names(self) -> list[str]:
@@ -116,14 +110,6 @@ class Motion(Owner):
 
     def __repr__(self) -> str:
         return f"<waza.Motion: {self.method}, {self._info.channels} channels, {self.duration:.4g} s>"
-
-    def info(self) -> dict[str, Any]:
-        """All that `waza info` tells."""
-        return call_for_json(core.waza_skill_describe, self._handle)
-
-    def save(self, path: PathLike) -> None:
-        """Replaces `path` in one step, or not at all."""
-        call(core.waza_skill_save, self._handle, os.fsencode(path))
 
     def _set_up(self, setup: dict[str, Any], needs_robot: bool) -> tuple["Motion", Robot | None]:
         chosen = {name: value for name in _ROBOT_KEYWORDS if (value := setup.pop(name, None)) is not None}
@@ -272,13 +258,15 @@ class Motion(Owner):
     def controller(self, rate: float, **setup: Any) -> Controller:
         """A controller to be stepped `rate` times a second. Refused if the motion breaks its limits."""
         motion = self.setup(**setup)
-        return Controller(motion._handle, self._info.channels, rate)
+        return Controller(motion._handle, rate)
 
 
 @functools.cache
 def _method_options(method: str) -> Any:
     info = c.POINTER(_native.Method)()
     call(core.waza_method_find, method.encode(), c.byref(info))
+    if not info.contents.options:
+        raise InputError(f"{method} is not learnt from files; see create_act and Trainer")
     return info.contents.options
 
 
@@ -294,11 +282,4 @@ def learn(method: str, inputs: Inputs, **options: Any) -> Motion:
         return result
     with Watch() as watch:
         call(core.waza_learn, method.encode(), c.byref(given), chosen, watch.monitor, c.byref(result._handle))
-    return result
-
-
-def load(path: PathLike) -> Motion:
-    """Opens a skill file. One whose checksum does not match is refused."""
-    result = Motion()
-    call(core.waza_skill_load, os.fsencode(path), c.byref(result._handle))
     return result

@@ -14,6 +14,12 @@ struct waza_arena_block {
     max_align_t data[];
 };
 
+struct waza_arena_duty {
+    struct waza_arena_duty *next;
+    void (*release)(void *object);
+    void *object;
+};
+
 static void *add_block(waza_arena *arena, size_t bytes, bool zeroed) {
     struct waza_arena_block *block = NULL;
     if (bytes < PTRDIFF_MAX - sizeof *block)
@@ -65,7 +71,19 @@ void *waza_arena_grow(waza_arena *arena, void *items, size_t count, size_t size)
     return larger;
 }
 
+bool waza_arena_defer(waza_arena *arena, void (*release)(void *object), void *object) {
+    struct waza_arena_duty *duty = WAZA_NEW(arena, struct waza_arena_duty, 1);
+    if (!duty) {
+        release(object);
+        return false;
+    }
+    *duty = (struct waza_arena_duty){arena->duties, release, object};
+    arena->duties = duty;
+    return true;
+}
+
 void waza_arena_release(waza_arena *arena) {
+    for (const struct waza_arena_duty *duty = arena->duties; duty; duty = duty->next) duty->release(duty->object);
     struct waza_arena_block *block = arena->blocks;
     *arena = (waza_arena){0}; // first, because an arena may live in one of its own blocks
     while (block) {

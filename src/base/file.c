@@ -105,3 +105,10 @@ waza_status waza_output_close(waza_output *output, waza_status status, waza_erro
     if (status != WAZA_OK) unlink(output->written);
     return status;
 }
+
+waza_status waza_file_write(const char *path, const void *bytes, size_t size, waza_error *err) {
+    waza_output output;
+    WAZA_TRY(waza_output_open(&output, path, err));
+    fwrite(bytes, 1, size, output.stream);
+    return waza_output_close(&output, WAZA_OK, err);
+}

@@ -13,6 +13,9 @@ WAZA_API waza_status waza_file_read(const char *path, size_t limit, waza_arena *
 // Creates `folder` and those above it.
 WAZA_API waza_status waza_make_folders(const char *folder, waza_error *err);
 
+// Whole, or not at all.
+waza_status waza_file_write(const char *path, const void *bytes, size_t size, waza_error *err);
+
 typedef struct waza_output {
     FILE *stream;
     const char *name;       // as the user gave it

@@ -8,15 +8,14 @@
 
 typedef struct waza_method {
     waza_method_info info;
-    // `options` is never NULL, and is within its ranges.
+    // NULL if `info.options` is. `options` is never NULL, and is within its ranges.
     waza_status (*learn)(const waza_inputs *inputs, const void *options, const waza_monitor *monitor, waza_skill **out,
                          waza_error *err);
     void (*save)(const waza_skill *skill, waza_archive *archive);
-    waza_status (*load)(const struct waza_method *method, const waza_archive *archive, waza_skill **out,
-                        waza_error *err);
+    waza_status (*load)(const struct waza_method *method, waza_archive *archive, waza_skill **out, waza_error *err);
     void (*describe)(const waza_skill *skill, json_t **description);
     waza_status (*controller)(const waza_skill *skill, double rate, waza_controller **out, waza_error *err);
-    // `inputs` may be NULL.
+    // NULL for a method with no picture. `inputs` may be NULL.
     waza_status (*figure)(const waza_skill *skill, const waza_inputs *inputs, const waza_recording_options *options,
                           const waza_monitor *monitor, waza_figure *figure, waza_error *err);
 } waza_method;

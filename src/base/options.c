@@ -1,5 +1,6 @@
 #include "base/options.h"
 
+#include "base/json.h"
 #include "base/number.h"
 #include "base/text.h"
 
@@ -111,7 +112,7 @@ static json_t *value_to_json(const waza_option *option, const void *options) {
     switch (option->type) {
     case WAZA_OPTION_FLAG: return json_boolean(value != 0);
     case WAZA_OPTION_INTEGER: return json_integer((json_int_t)value);
-    case WAZA_OPTION_NUMBER: return json_real(value);
+    case WAZA_OPTION_NUMBER: return waza_json_number(value);
     case WAZA_OPTION_CHOICE: return json_stringn(choice_at(option, value).at, choice_at(option, value).length);
     default: return json_pack("s?", *(const char *const *)((const char *)options + option->offset));
     }
@@ -126,4 +127,13 @@ json_t *waza_options_to_json(const waza_option_table *table, const void *options
         return NULL;
     }
     return object;
+}
+
+waza_status waza_options_set_json(const waza_option_table *table, void *options, const char *name, const json_t *value,
+                                  waza_error *err) {
+    if (json_is_null(value)) return WAZA_OK;
+    char text[WAZA_NUMBER_SIZE + 1] = "";
+    if (json_is_number(value)) text[waza_number_format(json_number_value(value), text)] = '\0';
+    const char *word = json_is_boolean(value) ? (json_is_true(value) ? "true" : "false") : json_string_value(value);
+    return waza_options_set(table, options, name, word ? word : text, err);
 }

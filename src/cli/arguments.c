@@ -75,6 +75,7 @@ static waza_status take_word(command *c, const char *word) {
         return WAZA_OK;
     }
     WAZA_TRY(waza_method_find(word, &c->method, c->err));
+    if (!c->method->options) return waza_learn(word, NULL, NULL, NULL, &c->skill, c->err); // which says why not
     add_table(c, c->method->options, waza_arena_alloc(&c->arena, 1, c->method->options->size));
     return c->arena.failed ? waza_out_of_memory(c->err) : WAZA_OK;
 }

@@ -7,6 +7,7 @@
 
 #include <stdio.h>
 #include <waza/plot.h>
+#include <waza/policy.h>
 #include <waza/sim.h>
 
 enum { MAX_TABLES = 5 };
@@ -38,6 +39,9 @@ typedef struct command {
     waza_monitor monitor;
     waza_skill *skill;
     waza_robot *robot;
+    waza_arrays *arrays;
+    waza_predictor *predictor;
+    waza_controller *controller;
     json_t *result; // NULL once building it ran out of memory
     bool failed;    // the work ran, and did not succeed
     waza_arena arena;
@@ -56,7 +60,7 @@ typedef struct verb {
 } verb;
 
 extern const verb verb_collect, verb_learn, verb_adapt, verb_refine, verb_run, verb_eval, verb_info, verb_plot,
-    verb_bench;
+    verb_predict, verb_convert, verb_bench;
 
 // arguments.c. `argv` starts after the verb. With --help among them, `*help` is set and nothing else is checked.
 waza_status parse_arguments(command *c, int argc, char **argv, bool *help);
@@ -86,6 +90,9 @@ waza_status replace_skill(command *c, waza_status status, waza_skill *next);
 waza_status set_up_skill(command *c, bool needed, const char *usual_robot);
 waza_status save_skill(command *c);
 waza_status set_up_for_task(command *c, const char *task);
+// Names `path` in the message of bad input, and returns `status`.
+waza_status blame_file(const command *c, const char *path, waza_status status);
+waza_status quantize_skill(command *c, const waza_arrays *observations, double tolerance);
 // These add to the result; the first takes a JSON object's text, and frees it.
 waza_status put_description(command *c, char *text);
 void put_path(command *c, const char *key, const char *path);

@@ -43,7 +43,7 @@ void print_help(const command *c) {
     if (c->verb->takes_method && !c->method) {
         printf("\nmethods (waza %s METHOD --help adds their own options):\n", c->verb->name);
         for (size_t i = 0; waza_method_at(i); i++)
-            printf("  %-9s %s\n", waza_method_at(i)->name, waza_method_at(i)->summary);
+            if (waza_method_at(i)->options) printf("  %-9s %s\n", waza_method_at(i)->name, waza_method_at(i)->summary);
     }
     print_options(c);
     printf("\nexample:\n  waza %s %s\n", c->verb->name, c->verb->example);

@@ -5,8 +5,8 @@
 
 enum { EXIT_DONE, EXIT_WORK_FAILED, EXIT_BAD_INPUT };
 
-static const verb *const VERBS[] = {&verb_collect, &verb_learn, &verb_adapt, &verb_refine, &verb_run,
-                                    &verb_eval,    &verb_info,  &verb_plot,  &verb_bench};
+static const verb *const VERBS[] = {&verb_collect, &verb_learn, &verb_adapt,   &verb_refine,  &verb_run,  &verb_eval,
+                                    &verb_info,    &verb_plot,  &verb_predict, &verb_convert, &verb_bench};
 
 static int exit_status(waza_status status) {
     if (status == WAZA_OK) return EXIT_DONE;
@@ -42,6 +42,9 @@ static int run_verb(const verb *chosen, int argc, char **argv) {
     json_decref(c.result);
     waza_skill_destroy(c.skill);
     waza_robot_close(c.robot);
+    waza_arrays_destroy(c.arrays);
+    waza_predictor_destroy(c.predictor);
+    waza_controller_destroy(c.controller);
     waza_arena_release(&c.arena);
     // Dying by the signal itself lets a shell loop that runs waza stop too.
     if (status == WAZA_ERR_CANCELLED || caught_signal()) {

@@ -58,3 +58,21 @@ void put_task_report(command *c, const waza_task_report *report) {
     waza_json_put(&c->result, "marker_error", json_real(report->marker_error));
     waza_json_put(&c->result, "goal_error", json_real(report->goal_error));
 }
+
+waza_status blame_file(const command *c, const char *path, waza_status status) {
+    const waza_error cause = *c->err;
+    return status == WAZA_ERR_INPUT ? waza_fail(c->err, status, "%s: %s", path, cause.message) : status;
+}
+
+waza_status quantize_skill(command *c, const waza_arrays *observations, double tolerance) {
+    waza_skill *next = NULL;
+    waza_quantize_report report;
+    const waza_status status =
+        waza_policy_quantize(c->skill, observations, tolerance, &c->monitor, &next, &report, c->err);
+    WAZA_TRY(replace_skill(c, status, next));
+    waza_json_put(&c->result, "int8_error", json_real(report.error));
+    waza_json_put(&c->result, "layers",
+                  json_pack("{sI sI sI}", "int8", (json_int_t)report.layers[0], "int16", (json_int_t)report.layers[1],
+                            "fp32", (json_int_t)report.layers[2]));
+    return WAZA_OK;
+}

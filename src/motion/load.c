@@ -10,15 +10,6 @@
 
 enum { MAX_PINS = 500000, MAX_SWITCHES = 1000000 };
 
-static bool read_numbers(const json_t *array, size_t count, double *values) {
-    bool valid = json_array_size(array) == count;
-    for (size_t i = 0; valid && i < count; i++) {
-        values[i] = json_number_value(json_array_get(array, i));
-        valid = json_is_number(json_array_get(array, i)) && fabs(values[i]) <= 1e30;
-    }
-    return valid;
-}
-
 static bool read_text(const char *text, char *out, size_t size) {
     const size_t length = strlen(text);
     if (length < size) memcpy(out, text, length + 1);
@@ -37,8 +28,8 @@ static waza_limits read_limits(const json_t *json) {
 
 static bool read_quaternion(const json_t *json, size_t channel_count, waza_track *track) {
     double parts[4];
-    if (!read_numbers(json_object_get(json, "parts"), 4, parts) ||
-        !read_numbers(json_object_get(json, "reference"), 4, track->reference))
+    if (!waza_json_to_numbers(json_object_get(json, "parts"), 4, parts) ||
+        !waza_json_to_numbers(json_object_get(json, "reference"), 4, track->reference))
         return false;
     for (size_t i = 0; i < 4; i++) {
         if (parts[i] < 0 || parts[i] >= (double)channel_count) return false;
@@ -55,7 +46,8 @@ static bool read_gripper(const json_t *json, waza_motion *motion, waza_track *tr
         double pair[2];
         motion->switches =
             waza_arena_grow(&motion->skill.arena, motion->switches, motion->switch_count, sizeof(waza_switch));
-        if (!motion->switches || !read_numbers(json_array_get(switches, i), 2, pair) || pair[1] < 0) return false;
+        if (!motion->switches || !waza_json_to_numbers(json_array_get(switches, i), 2, pair) || pair[1] < 0)
+            return false;
         motion->switches[motion->switch_count++] = (waza_switch){pair[0], pair[1]};
     }
     return motion->switch_count <= MAX_SWITCHES;
@@ -109,13 +101,13 @@ static bool read_pins(const json_t *pins, const json_t *markers, waza_motion *mo
     if (motion->skill.arena.failed) return false;
     for (size_t i = 0; i < motion->pin_count; i++) {
         double pin[4];
-        if (!read_numbers(json_array_get(pins, i), 4, pin) || pin[0] < 0 || pin[0] > motion->shape.end ||
+        if (!waza_json_to_numbers(json_array_get(pins, i), 4, pin) || pin[0] < 0 || pin[0] > motion->shape.end ||
             (pin[1] != 0 && pin[1] != 1) || pin[2] < 0 || pin[2] >= (double)motion->latents)
             return false;
         motion->pins[i] = (waza_pin){pin[0], pin[3], (size_t)pin[1], (size_t)pin[2]};
     }
     for (size_t i = 0; i < motion->marker_count; i++)
-        if (!read_numbers(json_array_get(markers, i), 4, motion->markers + 4 * i)) return false;
+        if (!waza_json_to_numbers(json_array_get(markers, i), 4, motion->markers + 4 * i)) return false;
     return true;
 }
 
@@ -130,7 +122,7 @@ static bool read_robot(json_t *json, waza_motion *motion) {
     const char *name = NULL, *frame = NULL;
     if (json_unpack(json, "{ss ss}", "name", &name, "tool_frame", &frame) != 0) return false;
     motion->robot = waza_motion_keep_text(motion, name), motion->tool_frame = waza_motion_keep_text(motion, frame);
-    return read_numbers(json_object_get(json, "tool_offset"), 3, motion->tool_offset);
+    return waza_json_to_numbers(json_object_get(json, "tool_offset"), 3, motion->tool_offset);
 }
 
 static bool read_metadata(json_t *json, waza_motion *motion) {
@@ -143,7 +135,7 @@ static bool read_metadata(json_t *json, waza_motion *motion) {
                     "keeps_idle", &keeps_idle, "pins", &pins) != 0)
         return false;
     if (!(motion->duration >= 1e-9 && motion->duration <= 1e9 && motion->rate > 0 && motion->prior >= 1e-4) ||
-        demos < 1 || bases < WAZA_MIN_KERNELS || bases > WAZA_MAX_KERNELS || rank < 0 || rank > WAZA_MAX_RANK ||
+        demos < 1 || bases < WAZA_MIN_KERNELS || bases > WAZA_MAX_KERNELS || rank < 0 || rank > WAZA_MAX_MODES ||
         costs < 0 || motion->shape.end < (dynamic ? 1 : 0.25) || motion->shape.end > 1)
         return false;
     motion->shape.dynamic = dynamic, motion->shape.kernels = (size_t)bases,
@@ -164,25 +156,26 @@ static waza_status load(const waza_archive *archive, waza_motion *motion, waza_e
         return arena->failed ? waza_out_of_memory(err)
                              : waza_damaged(archive, err, "its description of the motion is not valid");
     const size_t latents = motion->latents, size = motion->size;
-    WAZA_TRY(waza_archive_take(archive, (waza_tensor){"scale", 1, {latents}, NULL}, arena, &motion->scale, err));
-    WAZA_TRY(
-        waza_archive_take(archive, (waza_tensor){"learnt", 2, {latents, size}, NULL}, arena, &motion->learnt, err));
-    WAZA_TRY(
-        waza_archive_take(archive, (waza_tensor){"weights", 2, {latents, size}, NULL}, arena, &motion->weights, err));
+    WAZA_TRY(waza_archive_take(archive, (waza_array){"scale", WAZA_FLOAT64, 1, {latents}, NULL}, arena, &motion->scale,
+                               err));
+    WAZA_TRY(waza_archive_take(archive, (waza_array){"learnt", WAZA_FLOAT64, 2, {latents, size}, NULL}, arena,
+                               &motion->learnt, err));
+    WAZA_TRY(waza_archive_take(archive, (waza_array){"weights", WAZA_FLOAT64, 2, {latents, size}, NULL}, arena,
+                               &motion->weights, err));
     if (motion->rank)
-        WAZA_TRY(waza_archive_take(archive, (waza_tensor){"spread", 3, {motion->rank, latents, size}, NULL}, arena,
+        WAZA_TRY(waza_archive_take(archive,
+                                   (waza_array){"spread", WAZA_FLOAT64, 3, {motion->rank, latents, size}, NULL}, arena,
                                    &motion->spread, err));
     for (size_t l = 0; l < latents; l++)
         if (!(motion->scale[l] >= 1e-12)) return waza_damaged(archive, err, "a channel's scale is not positive");
     if (motion->cost_count == 0) return WAZA_OK;
-    WAZA_TRY(
-        waza_archive_take(archive, (waza_tensor){"before", 2, {latents, size}, NULL}, arena, &motion->before, err));
-    return waza_archive_take(archive, (waza_tensor){"costs", 1, {motion->cost_count}, NULL}, arena, &motion->costs,
-                             err);
+    WAZA_TRY(waza_archive_take(archive, (waza_array){"before", WAZA_FLOAT64, 2, {latents, size}, NULL}, arena,
+                               &motion->before, err));
+    return waza_archive_take(archive, (waza_array){"costs", WAZA_FLOAT64, 1, {motion->cost_count}, NULL}, arena,
+                             &motion->costs, err);
 }
 
-waza_status waza_motion_load(const waza_method *method, const waza_archive *archive, waza_skill **out,
-                             waza_error *err) {
+waza_status waza_motion_load(const waza_method *method, waza_archive *archive, waza_skill **out, waza_error *err) {
     waza_motion *motion = waza_motion_create(method);
     return waza_motion_finish(motion, motion ? load(archive, motion, err) : WAZA_OK, out, err);
 }

@@ -16,7 +16,7 @@ waza_status waza_motion_learn(const waza_method *method, waza_motion_shaper *sha
                               waza_skill **out, waza_error *err);
 // save.c and load.c
 void waza_motion_save(const waza_skill *skill, waza_archive *archive);
-waza_status waza_motion_load(const waza_method *method, const waza_archive *archive, waza_skill **out, waza_error *err);
+waza_status waza_motion_load(const waza_method *method, waza_archive *archive, waza_skill **out, waza_error *err);
 void waza_motion_describe(const waza_skill *skill, json_t **description);
 // controller.c
 waza_status waza_motion_controller(const waza_skill *skill, double rate, waza_controller **out, waza_error *err);

@@ -10,7 +10,7 @@
 #include <math.h>
 #include <waza/motion.h>
 
-enum { WAZA_NAME_SIZE = 128, WAZA_MAX_RANK = 128 };
+enum { WAZA_NAME_SIZE = 128, WAZA_MAX_MODES = 128 };
 
 typedef enum waza_track_kind { WAZA_TRACK_SMOOTH, WAZA_TRACK_QUATERNION, WAZA_TRACK_GRIPPER } waza_track_kind;
 

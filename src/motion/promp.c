@@ -31,10 +31,10 @@ static waza_status keep_spread(waza_motion *motion, const waza_basis *gaussians,
         waza_add_scaled(fits + i * count, -1, motion->learnt, count);
         waza_scale(fits + i * count, 1 / sqrt((double)demos - 1), count);
     }
-    if (motion->rank > WAZA_MAX_RANK) {
+    if (motion->rank > WAZA_MAX_MODES) {
         scale_latents(motion, fits, demos, true);
         WAZA_TRY(waza_principal_rows(fits, demos, count, err));
-        motion->rank = count < WAZA_MAX_RANK ? count : WAZA_MAX_RANK;
+        motion->rank = count < WAZA_MAX_MODES ? count : WAZA_MAX_MODES;
         scale_latents(motion, fits, motion->rank, false);
     }
     motion->spread = WAZA_COPY(&motion->skill.arena, double, fits, motion->rank *count);

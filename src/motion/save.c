@@ -23,9 +23,7 @@ static json_t *track_json(const waza_motion *motion, const waza_track *track) {
     if (any_limit(&track->rated)) waza_json_put(&json, "robot_limits", limits_json(&track->rated));
     if (any_limit(&track->asked)) waza_json_put(&json, "limits", limits_json(&track->asked));
     if (track->kind == WAZA_TRACK_QUATERNION) {
-        json_t *parts = json_array();
-        for (size_t i = 0; i < 4; i++) waza_json_push(&parts, json_integer((json_int_t)track->parts[i]));
-        waza_json_put(&json, "parts", parts);
+        waza_json_put(&json, "parts", waza_json_sizes(track->parts, 4));
         waza_json_put(&json, "reference", waza_json_numbers(track->reference, 4));
     } else if (track->kind == WAZA_TRACK_GRIPPER) {
         json_t *switches = json_array();
@@ -73,14 +71,15 @@ void waza_motion_save(const waza_skill *skill, waza_archive *archive) {
                             "prior", motion->prior, "rank", (json_int_t)motion->rank, "costs",
                             (json_int_t)motion->cost_count, "keeps_idle", motion->keeps_idle, "pins", pins));
     const size_t latents = motion->latents, size = motion->size;
-    waza_archive_add(archive, (waza_tensor){"scale", 1, {latents}, motion->scale});
-    waza_archive_add(archive, (waza_tensor){"learnt", 2, {latents, size}, motion->learnt});
-    waza_archive_add(archive, (waza_tensor){"weights", 2, {latents, size}, motion->weights});
+    waza_archive_add(archive, (waza_array){"scale", WAZA_FLOAT64, 1, {latents}, motion->scale});
+    waza_archive_add(archive, (waza_array){"learnt", WAZA_FLOAT64, 2, {latents, size}, motion->learnt});
+    waza_archive_add(archive, (waza_array){"weights", WAZA_FLOAT64, 2, {latents, size}, motion->weights});
     if (motion->rank)
-        waza_archive_add(archive, (waza_tensor){"spread", 3, {motion->rank, latents, size}, motion->spread});
+        waza_archive_add(archive,
+                         (waza_array){"spread", WAZA_FLOAT64, 3, {motion->rank, latents, size}, motion->spread});
     if (!motion->before) return;
-    waza_archive_add(archive, (waza_tensor){"before", 2, {latents, size}, motion->before});
-    waza_archive_add(archive, (waza_tensor){"costs", 1, {motion->cost_count}, motion->costs});
+    waza_archive_add(archive, (waza_array){"before", WAZA_FLOAT64, 2, {latents, size}, motion->before});
+    waza_archive_add(archive, (waza_array){"costs", WAZA_FLOAT64, 1, {motion->cost_count}, motion->costs});
 }
 
 void waza_motion_describe(const waza_skill *skill, json_t **description) {

@@ -36,6 +36,8 @@ static waza_status recordings_figure(const waza_demos *demos, const waza_monitor
 static waza_status build_figure(const waza_skill *skill, const waza_inputs *inputs,
                                 const waza_recording_options *options, const waza_monitor *monitor, waza_figure *figure,
                                 waza_error *err) {
+    if (skill && !skill->method->figure)
+        return waza_fail(err, WAZA_ERR_ARGUMENT, "%s has no picture", skill->method->info.name);
     if (skill) return skill->method->figure(skill, inputs, options, monitor, figure, err);
     if (!inputs) return waza_fail(err, WAZA_ERR_ARGUMENT, "there is nothing to draw");
     const waza_demos *demos = NULL;

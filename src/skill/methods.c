@@ -4,12 +4,14 @@
 #include "base/options.h"
 #include "base/text.h"
 #include "motion/methods.h"
+#include "policy/methods.h"
 
 #include <stdlib.h>
 
 static const waza_method *const METHODS[] = {
     &waza_promp_method,
     &waza_dmp_method,
+    &waza_act_method,
 };
 
 const waza_method_info *waza_method_at(size_t index) {
@@ -36,6 +38,8 @@ waza_status waza_learn(const char *method, const waza_inputs *inputs, const void
     *out = NULL;
     const waza_method_info *info = NULL;
     WAZA_TRY(waza_method_find(method, &info, err));
+    if (!info->options)
+        return waza_fail(err, WAZA_ERR_ARGUMENT, "%s is not learnt from files; train it from C or Python", info->name);
     void *checked = malloc(info->options->size);
     if (!checked) return waza_out_of_memory(err);
     waza_status status = waza_options_take(info->options, options, checked, err);

@@ -1,5 +1,6 @@
 // What is done to a skill of any method.
 #include "base/json.h"
+#include "policy/methods.h"
 #include "skill/methods.h"
 
 enum { FORMAT_VERSION = 1 };
@@ -32,10 +33,15 @@ static waza_status load(waza_archive *archive, waza_skill **out, waza_error *err
 
 waza_status waza_skill_load(const char *path, waza_skill **out, waza_error *err) {
     *out = NULL;
+    if (waza_is_checkpoint(path)) return waza_checkpoint_import(path, out, err);
     waza_archive archive = {.path = path};
     const waza_status status = load(&archive, out, err);
     waza_archive_release(&archive);
     return status;
+}
+
+bool waza_is_skill_file(const char *path) {
+    return waza_is_archive(path) || waza_is_checkpoint(path);
 }
 
 waza_status waza_skill_describe(const waza_skill *skill, char **json, waza_error *err) {

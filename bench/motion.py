@@ -1,8 +1,7 @@
-"""Times waza beside its peers, after checking that they give the same answer: run.py GROUP."""
+"""Times waza's motions beside their peers, after checking that they give the same answer: motion.py GROUP."""
 
 import ctypes as c
 import logging
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
@@ -15,7 +14,7 @@ import numpy_versions
 import peers
 import waza
 from numpy_versions import BASES, Array
-from timing import Work, cells, duration, figure, print_table, race, repeated
+from timing import Work, cells, duration, race, race_commands, repeated, run_group
 from waza._call import address
 from waza._native import library
 from waza.demos import inputs_to_c
@@ -164,16 +163,7 @@ def pi2_row(channels: int) -> dict[str, str]:
     return {"Channels": str(channels), **cells(race(racers), OURS)}
 
 
-def peak_megabytes(command: list[str]) -> float:
-    """Through a small process, because a child starts out with its parent's peak."""
-    script = "import os, sys; print(os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)[2].ru_maxrss)"
-    return int(subprocess.check_output([sys.executable, "-S", "-c", script, *command]).split()[-1]) / 1024
-
-
 def command_row(channels: int, samples: int) -> dict[str, str]:
-    def runner(command: list[str]) -> Work:
-        return repeated(lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL))
-
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as out:
         demos, header = make_demos(channels, samples), ",".join(["t", *(f"q{i}" for i in range(channels))])
         for i, demo in enumerate(demos):
@@ -183,9 +173,9 @@ def command_row(channels: int, samples: int) -> dict[str, str]:
         commands = {"waza": [str(ROOT / "build/waza"), "learn", "promp", folder, "-o", f"{out}/s.waza"]}
         for peer in ["MP_PyTorch", "movement_primitives"][: 2 if channels * samples <= 6000 else 1]:
             commands[peer] = [sys.executable, str(ROOT / "bench/peers.py"), peer, folder, f"{out}/s.npz"]
-        row = cells(race({name: runner(command) for name, command in commands.items()}), ["waza"])
+        row = race_commands(commands)
         agree("waza", waza.load(f"{out}/s.waza").path(samples)[1], demos.mean(axis=0), demos, 2e-3)
-        row = {name: f"{row[name]}, {figure(peak_megabytes(command))} MB" for name, command in commands.items()}
+
     return {"Channels × samples": f"{channels} × {samples:,}", **row}
 
 
@@ -200,7 +190,4 @@ GROUPS: dict[str, tuple[str, Callable[[], Rows]]] = {
 
 if __name__ == "__main__":
     logging.disable()
-    if sys.argv[1:] not in [[name] for name in GROUPS]:
-        raise SystemExit(f"name one group: {', '.join(GROUPS)}")
-    title, rows = GROUPS[sys.argv[1]]
-    print_table(title, rows())
+    run_group(GROUPS)

@@ -1,0 +1,110 @@
+#include "nn/cpu/winograd.h"
+
+#include "nn/cpu/finish.h"
+#include "nn/cpu/kernels.h"
+
+enum { GROUP = 64 }; // output channels at a time
+
+// The packed weights are [groups, POINTS, the group's panels], in the order that they are read.
+typedef struct job {
+    filter weights;
+    int bits;
+    size_t panel_size, group_panels, point_size; // of the packed weights
+    size_t row_size, in_step, out_step;          // a tile's transformed inputs; from point to point, in and out
+    grid cells;
+} job;
+
+static job plan(const waza_nn_task *t) {
+    const filter f = filter_of(t);
+
+    job j = {.weights = f, .bits = t->bits ? 16 : 0, .group_panels = parts_of(least(f.outputs, GROUP), PANEL)};
+    j.panel_size = panel_size(f.inputs, j.bits), j.point_size = padded(j.group_panels * j.panel_size);
+    // Few channels: as many tiles as fit the second cache. Many: enough to repay reading the weights from memory.
+    const size_t tiles = f.inputs <= 64 ? 24 : f.inputs <= 128 ? 30 : 96;
+    j.cells = grid_of(tile_count(&t->node->settings.window), tiles, f.outputs, GROUP, t->threads);
+    j.row_size = j.bits || f.inputs > 128 ? padded(f.inputs + LANES) : f.inputs;
+    j.in_step = padded(j.cells.block * j.row_size), j.out_step = padded(j.cells.block * GROUP);
+    return j;
+}
+
+static waza_nn_needs needs(const waza_nn_task *t) {
+    const job j = plan(t);
+    const size_t running = POINTS * (j.in_step + j.out_step) + j.weights.inputs;
+    const size_t packing = j.bits ? POINTS * padded(j.weights.inputs * PANEL) : 0;
+    return (waza_nn_needs){.packed = parts_of(j.weights.outputs, GROUP) * POINTS * j.point_size,
+                           .own = running > packing ? running : packing,
+                           .flops = 2.0 * POINTS * (double)(j.cells.rows * j.weights.inputs * j.weights.outputs),
+                           .method = "winograd"};
+}
+
+static void pack_panel(worker *w, size_t panel) {
+    const job *j = w->job;
+    float *packed =
+        w->task->packed + panel / j->group_panels * POINTS * j->point_size + panel % j->group_panels * j->panel_size;
+    float *points = j->bits ? w->own : packed, taps[9][PANEL];
+    const size_t step = j->bits ? padded(j->weights.inputs * PANEL) : j->point_size;
+    const float *table[9];
+    for (size_t tap = 0; tap < 9; tap++) table[tap] = taps[w->task->node->op == WAZA_NN_CONV ? tap : 8 - tap];
+    for (size_t input = 0; input < j->weights.inputs; input++) {
+        gather_input(&j->weights, input, panel * PANEL, taps[0], PANEL);
+        transform_square(from_filter, 3, PATCH, table, NULL, 0, points + input * PANEL, step, PANEL);
+    }
+    for (size_t p = 0; j->bits && p < POINTS; p++)
+        narrow_panel(points + p * step, j->weights.inputs, j->bits, packed + p * j->point_size);
+}
+
+static void pack(const waza_nn_task *t) {
+    const job j = plan(t);
+    for_each(t, &j, parts_of(j.weights.outputs, PANEL), pack_panel);
+}
+
+static void transform_inputs(const waza_nn_task *t, const job *j, const cell *c, float *zeros, float *inputs) {
+    const size_t channels = j->weights.inputs;
+    memset(zeros, 0, channels * sizeof *zeros);
+    for (size_t i = 0; i < c->rows; i++, inputs += j->row_size) {
+        const float *table[POINTS];
+        point_at(&t->node->settings.window, c->row + i, PATCH, t->in[0], channels, zeros, table);
+        transform_square(from_patch, PATCH, PATCH, table, NULL, 0, inputs, j->in_step, channels);
+        for (size_t p = 0; j->bits && p < POINTS; p++) narrow_row(inputs + p * j->in_step, channels);
+    }
+}
+
+static void transform_outputs(const waza_nn_task *t, const job *j, const cell *c, size_t column, size_t columns,
+                              const float *outputs) {
+    const waza_nn_window *w = &t->node->settings.window;
+    const finish steps = finish_of(t);
+    _Alignas(64) float pixels[TILE][TILE][GROUP];
+    for (size_t i = 0; i < c->rows; i++) {
+        const tile_place at = place_of(w, c->row + i);
+        transform_square(to_tile, PATCH, TILE, NULL, outputs + i * GROUP, j->out_step, pixels[0][0], GROUP, columns);
+        for (size_t y = 0; y < TILE && at.top + y < w->height; y++)
+            for (size_t x = 0; x < TILE && at.left + x < w->width; x++) {
+                const size_t pixel = (at.image * w->height + at.top + y) * w->width + at.left + x;
+                finish_run(&steps, pixels[y][x], pixel * j->weights.outputs + column, column, columns);
+            }
+    }
+}
+
+static void convolve_cell(worker *w, size_t item) {
+    const job *j = w->job;
+    const cell c = cell_at(&j->cells, item);
+    float *inputs = w->own, *outputs = inputs + POINTS * j->in_step;
+    if (w->held != c.block) transform_inputs(w->task, j, &c, outputs + POINTS * j->out_step, inputs);
+    w->held = c.block;
+    for (size_t column = c.first_column; column < c.end_column; column += GROUP) {
+        const size_t columns = least(GROUP, c.end_column - column);
+        const float *packed = w->task->packed + column / GROUP * POINTS * j->point_size;
+        for (size_t p = 0; p < POINTS; p++)
+            multiply(&(product){c.rows, columns, j->weights.inputs, inputs + p * j->in_step, j->row_size, 1,
+                                packed + p * j->point_size, j->panel_size, PANEL, outputs + p * j->out_step, GROUP,
+                                false, j->bits});
+        transform_outputs(w->task, j, &c, column, columns, outputs);
+    }
+}
+
+static void convolve(const waza_nn_task *t) {
+    const job j = plan(t);
+    for_each(t, &j, cell_count(&j.cells), convolve_cell);
+}
+
+const waza_nn_kernel winograd_conv = {convolve, needs, pack};
