@@ -62,7 +62,7 @@ function(waza_instruction_set name)
   add_library(waza_cpu_${name} OBJECT ${sources})
   target_include_directories(waza_cpu_${name} PRIVATE include src)
   target_compile_definitions(waza_cpu_${name} PRIVATE WAZA_ISA=${name})
-  target_compile_options(waza_cpu_${name} PRIVATE -ffp-contract=fast ${ARGN})
+  target_compile_options(waza_cpu_${name} PRIVATE -O3 -ffp-contract=fast ${ARGN}) # even to debug: it relies on inlining
   target_link_libraries(waza_cpu_${name} PRIVATE OpenMP::OpenMP_C)
   target_link_libraries(waza_core PRIVATE waza_cpu_${name})
 endfunction()

@@ -32,7 +32,7 @@ typedef struct waza_nn_kernel {
 
 typedef struct waza_nn_backend {
     const char *name;
-    // Its convolutions finish with bias, dropout, residual, ReLU and gate, in that order.
+    // Its convolutions finish with bias, dropout, residual, ReLU and gate, in that order; and its sums with ReLU.
     bool fuses;
     bool has_integers;
     waza_nn_kernel kernels[WAZA_NN_OPS];   // where `run` is NULL, the reference's is used

@@ -39,12 +39,17 @@ static bool take_on(waza_nn_node *conv, const waza_nn_node *node, waza_nn_value 
     return is_bias || other->size == conv->size;
 }
 
+static bool finishes(const waza_nn_node *input, const waza_nn_node *user) {
+    return input->op == WAZA_NN_CONV || input->op == WAZA_NN_CONV_INPUT_GRADIENT ||
+           (input->op == WAZA_NN_ADD && user->op == WAZA_NN_RELU);
+}
+
 // The convolution moves to its user's place, where all that it now needs is ready.
 static void fuse(waza_nn_value node) {
     for (size_t side = 0; side < (node->op == WAZA_NN_ADD ? 2U : 1U); side++) {
         const waza_nn_node *input = node->in[side];
-        if (!input || (input->op != WAZA_NN_CONV && input->op != WAZA_NN_CONV_INPUT_GRADIENT) || input->uses != 1 ||
-            input->constant != node->constant || input->size != node->size)
+        if (!input || !finishes(input, node) || input->uses != 1 || input->constant != node->constant ||
+            input->size != node->size)
             continue;
         waza_nn_node conv = *input;
         if (!take_on(&conv, node, node->in[1 - side])) continue;

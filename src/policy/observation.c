@@ -53,7 +53,7 @@ static scaling scaling_of(const waza_features *features, const waza_feature *f, 
     return (scaling){(float)first, (float)(2 / (second > first ? second - first : features->epsilon)), -1};
 }
 
-enum { RUN = 512 };
+enum { RUN = 512, BANDS = 8 };
 
 // Up to RUN pixels, with their channels `across` apart and themselves `along` apart. False if one is out of range.
 __attribute__((always_inline)) static inline bool
@@ -71,16 +71,16 @@ scale_pixels(const float *raw, size_t across, size_t along, size_t count, float 
     return sound;
 }
 
-WAZA_VECTORISED static bool scale_image(const waza_feature *f, const waza_array *array, size_t item,
-                                        const scaling given[3], float *out) {
+WAZA_VECTORISED static bool scale_image(const waza_feature *f, const waza_array *array, size_t item, size_t first,
+                                        size_t end, const scaling given[3], float *out) {
     const size_t pixels = f->height * f->width;
     const scaling s[3] = {given[0], given[1], given[2]};
     const float unit = array->element == WAZA_UINT8 ? 255 : 1;
     const bool planar = has_channels_first(f, array);
     float raw[3 * RUN];
     bool sound = true;
-    for (size_t at = 0; sound && at < pixels; at += RUN) {
-        const size_t count = pixels - at < RUN ? pixels - at : RUN;
+    for (size_t at = first; sound && at < end; at += RUN) {
+        const size_t count = end - at < RUN ? end - at : RUN;
         for (size_t c = 0; planar && c < 3; c++)
             waza_array_floats(array, (3 * item + c) * pixels + at, count, raw + c * RUN);
         if (!planar) waza_array_floats(array, 3 * (item * pixels + at), 3 * count, raw);
@@ -94,10 +94,14 @@ waza_status waza_normalise(const waza_features *features, const waza_feature *f,
                            size_t count, float *out, waza_error *err) {
     if (f->kind == WAZA_FEATURE_CAMERA) {
         const scaling s[3] = {scaling_of(features, f, 0), scaling_of(features, f, 1), scaling_of(features, f, 2)};
-        for (size_t i = 0; i < count; i++)
-            if (!scale_image(f, array, first + i, s, out + i * 3 * f->height * f->width))
-                return waza_fail(err, WAZA_ERR_INPUT, "%s holds a NaN, or floats that are not from 0 to 1", f->name);
-        return WAZA_OK;
+        const size_t pixels = f->height * f->width;
+        bool sound = true;
+#pragma omp parallel for reduction(&& : sound) if (count * pixels > 50000)
+        for (size_t i = 0; i < count * BANDS; i++)
+            sound = sound && scale_image(f, array, first + i / BANDS, pixels * (i % BANDS) / BANDS,
+                                         pixels * (i % BANDS + 1) / BANDS, s, out + i / BANDS * 3 * pixels);
+        return sound ? WAZA_OK
+                     : waza_fail(err, WAZA_ERR_INPUT, "%s holds a NaN, or floats that are not from 0 to 1", f->name);
     }
     waza_array_floats(array, first * f->size, count * f->size, out);
     for (size_t i = 0; i < count * f->size; i++) {

@@ -27,15 +27,22 @@ static void frozen_norm(waza_builder *b, const char *name, size_t channels, waza
     }
 }
 
-// The two are named `place` and then `conv` or `norm`.
-static waza_nn_value normed_conv(waza_builder *b, const char *place, const char *conv, const char *norm,
-                                 waza_nn_value x, size_t channels, size_t size, size_t stride) {
-    waza_nn_value scale = NULL, shift = NULL;
-    frozen_norm(b, waza_builder_name(b, "%s.%s", place, norm), channels, &scale, &shift);
+// The two are named `place` and then `conv` or `norm`. Adding the norm's `*shift` is left to the caller.
+static waza_nn_value scaled_conv(waza_builder *b, const char *place, const char *conv, const char *norm,
+                                 waza_nn_value x, size_t channels, size_t size, size_t stride, waza_nn_value *shift) {
+    waza_nn_value scale = NULL;
+    frozen_norm(b, waza_builder_name(b, "%s.%s", place, norm), channels, &scale, shift);
     const waza_start kaiming = {.spread = sqrtf(2 / (float)(channels * size * size)), .normal = true};
     waza_nn_value weight = waza_builder_weight(b, waza_builder_name(b, "%s.%s.weight", place, conv),
                                                WAZA_NN_SHAPE(channels, x->shape.at[3], size, size), kaiming);
-    return waza_nn_add(waza_nn_conv(x, weight, scale, stride), shift);
+    return waza_nn_conv(x, weight, scale, stride);
+}
+
+static waza_nn_value normed_conv(waza_builder *b, const char *place, const char *conv, const char *norm,
+                                 waza_nn_value x, size_t channels, size_t size, size_t stride) {
+    waza_nn_value shift = NULL;
+    x = scaled_conv(b, place, conv, norm, x, channels, size, stride, &shift);
+    return waza_nn_add(x, shift);
 }
 
 static waza_nn_value block(waza_builder *b, const char *place, waza_nn_value x, size_t width, size_t stride,
@@ -53,9 +60,9 @@ static waza_nn_value block(waza_builder *b, const char *place, waza_nn_value x, 
 waza_nn_value waza_resnet(waza_builder *b, waza_backbone kind, waza_nn_value images) {
     static const size_t BLOCKS[][4] = {
         [WAZA_RESNET18] = {2, 2, 2, 2}, [WAZA_RESNET34] = {3, 4, 6, 3}, [WAZA_RESNET50] = {3, 4, 6, 3}};
-    // ReLU commutes with pooling, and has a quarter of the work after it.
-    waza_nn_value x =
-        waza_nn_relu(waza_nn_max_pool(normed_conv(b, "backbone", "conv1", "bn1", images, 64, 7, 2), 3, 2));
+    waza_nn_value shift = NULL, x = scaled_conv(b, "backbone", "conv1", "bn1", images, 64, 7, 2, &shift);
+    // The shift and ReLU commute with pooling, and have a quarter of the work after it.
+    x = waza_nn_relu(waza_nn_add(waza_nn_max_pool(x, 3, 2), shift));
     for (size_t stage = 0; stage < 4; stage++)
         for (size_t i = 0; i < BLOCKS[kind][stage]; i++)
             x = block(b, waza_builder_name(b, "backbone.layer%zu.%zu", stage + 1, i), x, (size_t)64 << stage,

@@ -71,7 +71,7 @@ static void softmax(const head *h, float *row) {
     const float scale = 1 / sqrtf((float)h->sizes.size);
     for (size_t k = 0; hidden && k < keys; k++) row[k] = hidden[k] != 0 ? -INFINITY : row[k];
     for (size_t k = keys; k < length; k++) row[k] = -INFINITY;
-    float most[LANES], sums[LANES] = {0}, top = -INFINITY, total = 0;
+    float most[LANES], sums[LANES] = {0}, top = -INFINITY;
     store(most, load(row));
     for (size_t k = 0; k < length; k += LANES) {
 #pragma omp simd
@@ -82,7 +82,7 @@ static void softmax(const head *h, float *row) {
 #pragma omp simd
         for (size_t i = 0; i < LANES; i++) sums[i] += row[k + i] = quick_exp((row[k + i] - top) * scale);
     }
-    for (size_t i = 0; i < LANES; i++) total += sums[i];
+    const float total = sum_of_lanes(load(sums));
     for (size_t k = 0; k < length; k += LANES) store(row + k, load(row + k) * (1 / total));
 }
 

@@ -4,6 +4,14 @@
 static void gather_window(const waza_nn_window *w, const float *image, size_t top, size_t left, size_t first,
                           size_t end, float *to) {
     const size_t line = w->size * w->channels;
+    if (first == 0 && end == w->size * line && top < w->height && top + w->size <= w->height && left < w->width &&
+        left + w->size <= w->width) {
+        const size_t image_line = w->width * w->channels;
+        for (const float *pixels = image + top * image_line + left * w->channels; first < end;
+             first += line, pixels += image_line)
+            copy_roughly(to + first, pixels, line);
+        return;
+    }
     // Within one line of the window, what lies in the image is one run. Above and to the left, the numbers wrap round.
     const size_t from = left > w->width ? -left * w->channels : 0, until = least((w->width - left) * w->channels, line);
     for (size_t row = first ? first / line : 0, at = row * line; at < end; row++, at += line) {
@@ -44,13 +52,13 @@ static job plan(const waza_nn_task *t) {
     const filter f = filter_of(t);
     const size_t depth = f.taps * f.inputs;
     // Weights that outgrow the second cache are worth reading for many rows at once.
-    const size_t rows = depth * f.outputs > 65536 ? 312 : 120, group = f.outputs >= 1024 ? 128 : 64;
+    const size_t rows = depth * f.outputs > 65536 ? 162 : 60;
     return (job){f,
                  depth,
-                 padded(depth + LANES),
+                 padded(depth + 2 * (size_t)LANES),
                  panel_size(depth, t->bits),
                  w->size > 1 || w->stride > 1 || t->bits,
-                 grid_of(out_pixels(w), rows, f.outputs, group, t->threads)};
+                 grid_of(out_pixels(w), 48, rows, f.outputs, 64, t->threads)};
 }
 
 static waza_nn_needs conv_needs(const waza_nn_task *t) {
@@ -78,23 +86,21 @@ static void convolve_cell(worker *w, size_t item) {
     const waza_nn_task *t = w->task;
     const job *j = w->job;
     const cell c = cell_at(&j->cells, item);
-    const size_t outputs = j->weights.outputs, few = t->bits ? 4 : c.rows; // narrowed while in the first cache
+    const size_t outputs = j->weights.outputs, few = t->bits ? least(parts_of(4096, j->depth), MOST_NARROWED)
+                                                             : c.rows; // narrowed while in the first cache
     for (size_t i = 0; j->gathers && w->held != c.block && i < c.rows; i += few) {
         const size_t rows = least(few, c.rows - i);
         gather_windows(&t->node->settings.window, t->in[0], c.row + i, rows, 0, j->depth, w->own + i * j->row_size,
                        j->row_size);
-        for (size_t row = i; t->bits && row < i + rows; row++) narrow_row(w->own + row * j->row_size, j->depth);
+        if (t->bits) narrow_rows(w->own + i * j->row_size, rows, j->row_size, j->depth);
     }
     w->held = c.block;
     const finish steps = finish_of(t);
-    for (size_t column = c.first_column; column < c.end_column; column += j->cells.group) {
-        const size_t columns = least(j->cells.group, c.end_column - column), start = c.row * outputs + column;
-        multiply(&(product){c.rows, columns, j->depth, j->gathers ? w->own : t->in[0] + c.row * j->depth,
-                            j->gathers ? j->row_size : j->depth, 1, t->packed + column / PANEL * j->panel_size,
-                            j->panel_size, PANEL, t->out + start, outputs, false, t->bits});
-        for (size_t i = 0; has_steps(&steps) && i < c.rows; i++)
-            finish_run(&steps, t->out + start + i * outputs, start + i * outputs, column, columns);
-    }
+    const size_t start = c.row * outputs + c.column;
+    multiply(&(product){c.rows, c.columns, j->depth, j->gathers ? w->own : t->in[0] + c.row * j->depth,
+                        j->gathers ? j->row_size : j->depth, 1, t->packed + c.column / PANEL * j->panel_size,
+                        j->panel_size, PANEL, t->out + start, outputs, false, t->bits});
+    finish_rows(&steps, &(results){t->out + start, c.rows, c.columns, outputs, start, outputs, c.column});
 }
 
 static void convolve(const waza_nn_task *t) {
@@ -148,8 +154,9 @@ static void spread_images(worker *self, size_t item) {
             spread_tap(w, tap, pixel, rows, self->own, channels, t->out + channel);
         }
     const finish steps = finish_of(t);
-    for (size_t i = first * area; has_steps(&steps) && i < end * area; i++)
-        finish_run(&steps, t->out + i * w->channels + channel, i * w->channels + channel, channel, channels);
+    const size_t start = first * area * w->channels + channel;
+    finish_rows(&steps,
+                &(results){t->out + start, (end - first) * area, channels, w->channels, start, w->channels, channel});
 }
 
 static waza_nn_needs spread_needs(const waza_nn_task *t) {

@@ -22,26 +22,18 @@ static inline finish finish_of(const waza_nn_task *t) {
                     t->out};
 }
 
-static inline bool has_steps(const finish *f) {
-    return f->bias || f->residual || f->gate || f->relu || f->dropout > 0;
-}
-
 INLINE floats drop(floats x, size_t index, uint32_t key, float share) {
     static const uint32_t COUNTING[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     const words indices = (words)load((const float *)COUNTING) + (uint32_t)index;
     return (floats)((ints)(x * (1 / (1 - share))) & (WAZA_NN_HASH(indices, key) >= waza_nn_drop_below(share)));
 }
 
-// Takes `from` [count] to the output from `index` on, where the bias is at `column`.
-INLINE void finish_run(const finish *steps, const float *from, size_t index, size_t column, size_t count) {
-    const finish f = *steps;
-    for (size_t i = 0; i < count; i += LANES) {
-        floats x = load(from + i);
-        if (f.bias) x += load(f.bias + column + i);
-        if (f.dropout > 0) x = drop(x, index + i, f.key, f.dropout);
-        if (f.residual) x += load(f.residual + index + i);
-        if (f.relu) x = (floats)((ints)x & ~(x < 0)); // a NaN stays one
-        if (f.gate) x = (floats)((ints)x & (load(f.gate + index + i) > 0));
-        store_some(f.out + index + i, x, count - i);
-    }
-}
+// A block of results, and its place in the output.
+typedef struct results {
+    const float *values;
+    size_t rows, columns, row_step;
+    size_t index, out_step; // of the first, and from row to row, in the output
+    size_t column;          // of the first, in the bias
+} results;
+
+void finish_rows(const finish *steps, const results *r) PER_ISA(finish_rows);

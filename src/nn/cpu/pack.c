@@ -13,18 +13,26 @@ INLINE ints rounded(floats x) {
     return (ints)(x + 0x1.8p23F);
 }
 
-void narrow_row(float *row, size_t depth) {
-    floats squares = {0};
-    store(row + depth, (floats){0});
-    for (size_t i = 0; i < depth; i += LANES) squares += load(row + i) * load(row + i);
-    float sum = 1e-30F;
-#pragma omp simd reduction(+ : sum)
-    for (size_t i = 0; i < LANES; i++) sum += squares[i];
-    const float scale = sqrtf(sum) * (1 / LENGTH), factor = 1 / scale;
-    int16_t *narrow = (int16_t *)(row + 1);
-    for (size_t i = 0; i < depth; i += LANES)
-        *(shorts *)(narrow + i) = __builtin_convertvector(rounded(load(row + i) * factor), shorts);
-    row[0] = scale;
+// In three passes, so that no row waits for another's root.
+void narrow_rows(float *rows, size_t count, size_t step, size_t depth) {
+    enum { TWO = 2 * LANES };
+    float scales[MOST_NARROWED], factors[MOST_NARROWED];
+    for (size_t i = 0; depth % TWO && i < count; i++)
+        store(rows + i * step + depth, (floats){0}), store(rows + i * step + depth + LANES, (floats){0});
+    for (size_t i = 0; i < count; i++) {
+        floats left = {0}, right = {0};
+        for (const float *at = rows + i * step; at < rows + i * step + depth; at += TWO)
+            left += load(at) * load(at), right += load(at + LANES) * load(at + LANES);
+        scales[i] = sum_of_lanes(left + right);
+    }
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) scales[i] = sqrtf(scales[i] + 1e-30F) * (1 / LENGTH), factors[i] = 1 / scales[i];
+    for (size_t i = 0; i < count; i++, rows += step) {
+        const float factor = factors[i];
+        for (size_t k = 0; k < depth; k += TWO)
+            store(rows + k / 2, to_shorts(load(rows + k) * factor, load(rows + k + LANES) * factor));
+        rows[scale_place(depth)] = scales[i];
+    }
 }
 
 void narrow_panel(const float *panel, size_t depth, int bits, float *narrow) {

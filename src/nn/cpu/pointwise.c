@@ -41,13 +41,17 @@ static void pointwise_chunk(worker *w, size_t item) {
         const finish steps = {op == WAZA_NN_ADD ? t->in[1] : NULL,
                               NULL,
                               op == WAZA_NN_GATE ? t->in[1] : NULL,
-                              op == WAZA_NN_RELU,
+                              op == WAZA_NN_RELU || t->node->relu,
                               t->node->settings.dropout,
                               t->key,
                               t->out};
         const size_t period = op == WAZA_NN_ADD ? t->node->in[1]->size : t->node->size;
-        for (size_t i = start, count = 0; i < end; i += count)
-            finish_run(&steps, t->in[0] + i, i, i % period, count = least(period - i % period, end - i));
+        for (size_t i = start; i < end;) { // whole periods where they fit, and else part of one
+            const size_t columns = least(period - i % period, end - i),
+                         rows = columns == period ? (end - i) / period : 1;
+            finish_rows(&steps, &(results){t->in[0] + i, rows, columns, period, i, period, i % period});
+            i += rows * columns;
+        }
     }
 }
 

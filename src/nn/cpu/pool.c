@@ -17,7 +17,7 @@ INLINE floats choose(ints where, floats these, floats others) {
     return (floats)((where & (ints)these) | (~where & (ints)others));
 }
 
-static void pool_row(worker *self, size_t item) {
+INLINE void pool_row(const worker *self, size_t item, bool choosing) {
     const waza_nn_task *t = self->task;
     const waza_nn_window w = t->node->settings.window;
     const size_t y = item % w.out_height, top = item / w.out_height * w.height + y * w.stride - w.size / 2;
@@ -34,14 +34,22 @@ static void pool_row(worker *self, size_t item) {
                     best = choose(better, value, best),
                     choice = choose(better, (floats){0} + (float)(int)(row * w.size + i), choice);
                 }
-            store_some(t->out + (item * w.out_width + x) * w.channels + c, t->node->op == WAZA_NN_POOL ? best : choice,
-                       w.channels - c);
+            store_some(t->out + (item * w.out_width + x) * w.channels + c, choosing ? choice : best, w.channels - c);
         }
     }
 }
 
+static void pool_values(worker *self, size_t item) {
+    pool_row(self, item, false);
+}
+
+static void pool_choices(worker *self, size_t item) {
+    pool_row(self, item, true);
+}
+
 void run_pool(const waza_nn_task *t) {
-    for_each(t, NULL, t->node->settings.window.batch * t->node->settings.window.out_height, pool_row);
+    for_each(t, NULL, t->node->settings.window.batch * t->node->settings.window.out_height,
+             t->node->op == WAZA_NN_POOL ? pool_values : pool_choices);
 }
 
 static void unpool_row(worker *self, size_t item) {

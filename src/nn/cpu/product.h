@@ -13,7 +13,7 @@ typedef struct product {
     float *c;
     size_t c_row;
     bool accumulate;
-    int bits; // if not 0, `a` is from narrow_row() and `b` from narrow_panel()
+    int bits; // if not 0, `a` is from narrow_rows() and `b` from narrow_panel()
 } product;
 
 void multiply(const product *p) PER_ISA(multiply);
@@ -22,8 +22,15 @@ double measure_peak(int threads, int bits) PER_ISA(measure_peak);
 // Integer products multiply pairs of 16-bit numbers, and sum in 32 bits. Each row of `a` and column of `b` has its own
 // scale, which brings its length under 2¹⁵, so no sum can overflow and no value is ever clipped.
 
-// Overwrites `row` [depth], which must have room for a vector more, with its scale and its integers.
-void narrow_row(float *row, size_t depth) PER_ISA(narrow_row);
+// Overwrites each of `count` rows [depth], which lie `step` apart, with its integers and then its scale. Unless `depth`
+// is a multiple of two vectors, a row needs room for two more.
+enum { MOST_NARROWED = 36 };
+void narrow_rows(float *rows, size_t count, size_t step, size_t depth) PER_ISA(narrow_rows);
+
+static inline size_t scale_place(size_t depth) {
+    return parts_of(depth, 2);
+}
+
 // From `panel` [depth, PANEL] to its scales and its integers.
 void narrow_panel(const float *panel, size_t depth, int bits, float *narrow) PER_ISA(narrow_panel);
 

@@ -5,6 +5,10 @@
 
 #include <string.h>
 
+#ifdef __AVX2__
+#include <immintrin.h>
+#endif
+
 #if defined(__AVX512F__)
 enum { LANES = 16, TILE_ROWS = 8, PANEL = 32 };
 #elif defined(__AVX2__)
@@ -38,6 +42,31 @@ INLINE void store(float *at, floats value) {
 INLINE void store_some(float *at, floats value, size_t count) {
     if (__builtin_expect(count >= LANES, 1)) store(at, value);
     else memcpy(at, (floats[]){value}, count * sizeof *at);
+}
+
+INLINE float sum_of_lanes(floats x) {
+#if defined(__AVX512F__)
+    return _mm512_reduce_add_ps(x);
+#elif defined(__AVX2__)
+    const __m128 four = _mm256_castps256_ps128(x) + _mm256_extractf128_ps(x, 1), two = four + _mm_movehl_ps(four, four);
+    return two[0] + two[1];
+#else
+    return (x[0] + x[2]) + (x[1] + x[3]);
+#endif
+}
+
+// Both, rounded to 16-bit integers, end to end.
+INLINE floats to_shorts(floats first, floats second) {
+#if defined(__AVX512F__)
+    const __m512i packed = _mm512_packs_epi32(_mm512_cvtps_epi32(first), _mm512_cvtps_epi32(second));
+    return (floats)_mm512_permutexvar_epi64(_mm512_setr_epi64(0, 2, 4, 6, 1, 3, 5, 7), packed);
+#elif defined(__AVX2__)
+    return (floats)_mm256_permute4x64_epi64(_mm256_packs_epi32(_mm256_cvtps_epi32(first), _mm256_cvtps_epi32(second)),
+                                            0xd8);
+#else
+    (void)second;
+    return first; // never used: this back end has no integer product
+#endif
 }
 
 // In whole vectors, so it may read and write past `count`.

@@ -19,10 +19,10 @@ static job plan(const waza_nn_task *t) {
 
     job j = {.weights = f, .bits = t->bits ? 16 : 0, .group_panels = parts_of(least(f.outputs, GROUP), PANEL)};
     j.panel_size = panel_size(f.inputs, j.bits), j.point_size = padded(j.group_panels * j.panel_size);
-    // Few channels: as many tiles as fit the second cache. Many: enough to repay reading the weights from memory.
-    const size_t tiles = f.inputs <= 64 ? 24 : f.inputs <= 128 ? 30 : 96;
-    j.cells = grid_of(tile_count(&t->node->settings.window), tiles, f.outputs, GROUP, t->threads);
-    j.row_size = j.bits || f.inputs > 128 ? padded(f.inputs + LANES) : f.inputs;
+    // More channels need more tiles at a time, to repay reading their weights from memory.
+    const size_t tiles = f.inputs <= 128 ? 48 : 96;
+    j.cells = grid_of(tile_count(&t->node->settings.window), tiles / 3, tiles, f.outputs, GROUP, t->threads);
+    j.row_size = f.inputs > 128 || f.inputs % (2 * (size_t)LANES) ? padded(f.inputs + 2 * (size_t)LANES) : f.inputs;
     j.in_step = padded(j.cells.block * j.row_size), j.out_step = padded(j.cells.block * GROUP);
     return j;
 }
@@ -65,23 +65,24 @@ static void transform_inputs(const waza_nn_task *t, const job *j, const cell *c,
         const float *table[POINTS];
         point_at(&t->node->settings.window, c->row + i, PATCH, t->in[0], channels, zeros, table);
         transform_square(from_patch, PATCH, PATCH, table, NULL, 0, inputs, j->in_step, channels);
-        for (size_t p = 0; j->bits && p < POINTS; p++) narrow_row(inputs + p * j->in_step, channels);
+        if (j->bits) narrow_rows(inputs, POINTS, j->in_step, channels);
     }
 }
 
-static void transform_outputs(const waza_nn_task *t, const job *j, const cell *c, size_t column, size_t columns,
-                              const float *outputs) {
+static void transform_outputs(const waza_nn_task *t, const job *j, const cell *c, const float *outputs) {
     const waza_nn_window *w = &t->node->settings.window;
     const finish steps = finish_of(t);
     _Alignas(64) float pixels[TILE][TILE][GROUP];
     for (size_t i = 0; i < c->rows; i++) {
         const tile_place at = place_of(w, c->row + i);
-        transform_square(to_tile, PATCH, TILE, NULL, outputs + i * GROUP, j->out_step, pixels[0][0], GROUP, columns);
-        for (size_t y = 0; y < TILE && at.top + y < w->height; y++)
-            for (size_t x = 0; x < TILE && at.left + x < w->width; x++) {
-                const size_t pixel = (at.image * w->height + at.top + y) * w->width + at.left + x;
-                finish_run(&steps, pixels[y][x], pixel * j->weights.outputs + column, column, columns);
-            }
+        const size_t channels = j->weights.outputs,
+                     first = ((at.image * w->height + at.top) * w->width + at.left) * channels + c->column;
+        transform_square(to_tile, PATCH, TILE, NULL, outputs + i * GROUP, j->out_step, pixels[0][0], GROUP, c->columns);
+        for (size_t y = 0; y < TILE && at.top + y < w->height; y++) {
+
+            finish_rows(&steps, &(results){pixels[y][0], least(TILE, w->width - at.left), c->columns, GROUP,
+                                           first + y * w->width * channels, channels, c->column});
+        }
     }
 }
 
@@ -91,15 +92,12 @@ static void convolve_cell(worker *w, size_t item) {
     float *inputs = w->own, *outputs = inputs + POINTS * j->in_step;
     if (w->held != c.block) transform_inputs(w->task, j, &c, outputs + POINTS * j->out_step, inputs);
     w->held = c.block;
-    for (size_t column = c.first_column; column < c.end_column; column += GROUP) {
-        const size_t columns = least(GROUP, c.end_column - column);
-        const float *packed = w->task->packed + column / GROUP * POINTS * j->point_size;
-        for (size_t p = 0; p < POINTS; p++)
-            multiply(&(product){c.rows, columns, j->weights.inputs, inputs + p * j->in_step, j->row_size, 1,
-                                packed + p * j->point_size, j->panel_size, PANEL, outputs + p * j->out_step, GROUP,
-                                false, j->bits});
-        transform_outputs(w->task, j, &c, column, columns, outputs);
-    }
+    const float *packed = w->task->packed + c.column / GROUP * POINTS * j->point_size;
+    for (size_t p = 0; p < POINTS; p++)
+        multiply(&(product){c.rows, c.columns, j->weights.inputs, inputs + p * j->in_step, j->row_size, 1,
+                            packed + p * j->point_size, j->panel_size, PANEL, outputs + p * j->out_step, GROUP, false,
+                            j->bits});
+    transform_outputs(w->task, j, &c, outputs);
 }
 
 static void convolve(const waza_nn_task *t) {
