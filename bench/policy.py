@@ -113,7 +113,7 @@ def check_training(cameras: Sizes, **options: Any) -> None:
             training_batch(cameras, 2),
         )
         noise = torch.randn(2, 32)
-        with mock.patch("torch.randn_like", lambda _: noise):
+        with mock.patch("torch.randn_like", return_value=noise):
             loss, norm = peer.step(batch)
         report, gradients = trainer.step({**batch, "latent_noise": noise.numpy()}), trainer.gradients
         agree("the loss", abs(report.loss / loss - 1), 1e-5)

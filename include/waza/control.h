@@ -37,8 +37,9 @@ struct waza_controller {
 
 /// Goes back to before the first step.
 WAZA_API void waza_controller_reset(waza_controller *controller);
-/// Gives the command for `time`, in seconds on any clock that does not run backwards. It allocates nothing, takes no
-/// lock and touches no file. On an error `action` holds the last command, or is untouched if there was none.
+/// Gives the command for `time`, in seconds on any clock that does not run backwards. It allocates nothing and
+/// touches no file; a motion's takes no lock. On an error `action` holds the last command, or is untouched if there was
+/// none.
 WAZA_API waza_status waza_controller_step(waza_controller *controller, double time, const double *observation,
                                           double *action, waza_run_state *state, waza_error *err);
 /// Changes a parameter between two steps. A motion takes "goal", with one value for each channel. A policy takes

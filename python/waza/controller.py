@@ -49,7 +49,8 @@ class Controller(Owner):
     def step(self, time: float, observation: ArrayLike | Mapping[str, ArrayLike] | None = None) -> Array:
         """The command for `time`, in seconds on any clock that does not run backwards.
 
-        A motion observes the robot's position, and leads it gently to the start. A policy observes its features, by name.
+        A motion observes the robot's position, and leads it gently to the start.
+        A policy observes its features, by name.
         """
         self._time.value = time
         if observation is not None:

@@ -185,7 +185,7 @@ class Trainer(Owner):
     _release = core.waza_trainer_destroy
 
     def __init__(self, policy: Policy, **options: Any) -> None:
-        """Options: `batch_size`, `seed`, `clip`, `schedule`, `steps`, `warm_up`, `average`, `beta1`, `beta2`, `epsilon`."""
+        """Options: batch_size, seed, clip, schedule, steps, warm_up, average, beta1, beta2, epsilon."""
         super().__init__()
         call(core.waza_trainer_create, policy._handle, options_for(table("trainer"), options), c.byref(self._handle))
 

@@ -36,7 +36,7 @@ static waza_status info(command *c) {
 const verb verb_info = {
     .name = "info",
     .usage = "PATH... [options]",
-    .summary = "Tell what a skill, a robot or recordings hold, and what is wrong with them",
+    .summary = "Tell what a skill, a checkpoint, a robot or recordings hold, and what is wrong with them",
     .example = "demos",
     .tables = {&waza_recording_table},
     .least_words = 1,

@@ -4,6 +4,7 @@
 #include "policy/feature.h"
 
 #include <math.h>
+#include <omp.h>
 
 // Resizing an image can take it a little outside 0 to 1.
 static const float IMAGE_SLACK = 0.25F;
@@ -53,7 +54,7 @@ static scaling scaling_of(const waza_features *features, const waza_feature *f, 
     return (scaling){(float)first, (float)(2 / (second > first ? second - first : features->epsilon)), -1};
 }
 
-enum { RUN = 512, BANDS = 8 };
+enum { RUN = 512, BANDS = 8, PARALLEL_PIXELS = 50000 };
 
 // Up to RUN pixels, with their channels `across` apart and themselves `along` apart. False if one is out of range.
 __attribute__((always_inline)) static inline bool
@@ -90,16 +91,28 @@ WAZA_VECTORISED static bool scale_image(const waza_feature *f, const waza_array 
     return sound;
 }
 
+static bool scale_images(const waza_feature *f, const waza_array *array, size_t first, size_t count, const scaling s[3],
+                         float *out) {
+    const size_t pixels = f->height * f->width;
+    bool sound = true;
+    // Not an `if` clause: OpenMP allocates for every region that has one thread.
+    if (count * pixels < PARALLEL_PIXELS || omp_get_max_threads() == 1) {
+        for (size_t i = 0; sound && i < count; i++)
+            sound = scale_image(f, array, first + i, 0, pixels, s, out + i * 3 * pixels);
+        return sound;
+    }
+#pragma omp parallel for reduction(&& : sound)
+    for (size_t i = 0; i < count * BANDS; i++)
+        sound = sound && scale_image(f, array, first + i / BANDS, pixels * (i % BANDS) / BANDS,
+                                     pixels * (i % BANDS + 1) / BANDS, s, out + i / BANDS * 3 * pixels);
+    return sound;
+}
+
 waza_status waza_normalise(const waza_features *features, const waza_feature *f, const waza_array *array, size_t first,
                            size_t count, float *out, waza_error *err) {
     if (f->kind == WAZA_FEATURE_CAMERA) {
         const scaling s[3] = {scaling_of(features, f, 0), scaling_of(features, f, 1), scaling_of(features, f, 2)};
-        const size_t pixels = f->height * f->width;
-        bool sound = true;
-#pragma omp parallel for reduction(&& : sound) if (count * pixels > 50000)
-        for (size_t i = 0; i < count * BANDS; i++)
-            sound = sound && scale_image(f, array, first + i / BANDS, pixels * (i % BANDS) / BANDS,
-                                         pixels * (i % BANDS + 1) / BANDS, s, out + i / BANDS * 3 * pixels);
+        const bool sound = scale_images(f, array, first, count, s, out);
         return sound ? WAZA_OK
                      : waza_fail(err, WAZA_ERR_INPUT, "%s holds a NaN, or floats that are not from 0 to 1", f->name);
     }

@@ -14,3 +14,11 @@ endforeach()
 add_executable(test_cplusplus test_cplusplus.cpp)
 target_link_libraries(test_cplusplus PRIVATE waza::core)
 add_test(NAME cplusplus COMMAND test_cplusplus)
+
+# The engine is not exported, so this takes the library's own objects.
+add_executable(test_nn test_nn.c $<TARGET_OBJECTS:waza_core>)
+get_target_property(core_needs waza_core LINK_LIBRARIES)
+target_include_directories(test_nn PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(test_nn PRIVATE ${core_needs} PkgConfig::CMOCKA)
+set_target_properties(test_nn PROPERTIES LINKER_LANGUAGE CXX)
+add_test(NAME nn COMMAND test_nn)

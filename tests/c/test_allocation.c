@@ -2,6 +2,7 @@
 #include "support.h"
 
 #include <errno.h>
+#include <omp.h>
 #include <stdlib.h>
 
 static long calls, failing_call = -1;
@@ -71,6 +72,39 @@ static void step_allocates_nothing(void **state) {
     run_without_allocating("dmp");
 }
 
+static void run_policy_without_allocating(void) {
+    enum { SIDE = 230, PIXELS = 3 * SIDE * SIDE };
+    static double observation[PIXELS];
+    const waza_feature features[] = {
+        {.name = "camera",
+         .kind = WAZA_FEATURE_CAMERA,
+         .size = 3,
+         .height = SIDE,
+         .width = SIDE,
+         .normalisation = WAZA_IDENTITY},
+        {.name = "action", .kind = WAZA_FEATURE_ACTION, .size = 2, .normalisation = WAZA_IDENTITY}};
+    waza_act_options options = waza_act_defaults();
+    options.dim_model = 32, options.dim_feedforward = 32, options.temporal_ensemble_coeff = 0.01;
+    waza_skill *skill = NULL;
+    waza_controller *controller = NULL;
+    ASSERT_OK(waza_act_create(features, 2, &options, NULL, 0, &skill, NULL));
+    ASSERT_OK(waza_skill_controller(skill, 50, &controller, NULL));
+    waza_skill_destroy(skill);
+    const long before = calls;
+    double action[2];
+    for (int tick = 0; tick < 5; tick++)
+        ASSERT_OK(waza_controller_step(controller, tick / 50.0, observation, action, NULL, NULL));
+    assert_int_equal(calls, before);
+    waza_controller_destroy(controller);
+}
+
+static void a_policy_allocates_nothing_either(void **state) {
+    (void)state;
+    const int usual = omp_get_max_threads();
+    for (int threads = 1; threads <= 2; threads++) omp_set_num_threads(threads), run_policy_without_allocating();
+    omp_set_num_threads(usual);
+}
+
 static waza_status adapt_and_control(const waza_skill *skill) {
     const waza_via via = {.time = 0.3, .count = CHANNELS, .values = (const double[]){0.1, 0.5, 1, 0, 0, 0, 0}};
     waza_skill *adapted = NULL, *drawn = NULL;
@@ -101,6 +135,7 @@ static void running_out_of_memory_is_an_error(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(step_allocates_nothing),
+                                       cmocka_unit_test(a_policy_allocates_nothing_either),
                                        cmocka_unit_test(running_out_of_memory_is_an_error)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

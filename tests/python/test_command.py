@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose
 import waza
 from support import COMMAND, reaches, read_csv, refusal_of, result_of, run, write_csv
 
-VERBS = ["collect", "learn", "adapt", "refine", "run", "eval", "info", "plot", "bench"]
+VERBS = ["collect", "learn", "adapt", "refine", "run", "eval", "info", "plot", "predict", "convert", "bench"]
 
 
 @pytest.fixture

@@ -30,14 +30,23 @@ def unseal(path):
     return json.loads(content[8:end]), content[end:]
 
 
-@pytest.mark.parametrize("path", sorted(STORED.glob("*/*.waza")), ids=lambda path: f"{path.parent.name}-{path.stem}")
-def test_a_file_of_every_released_format_opens_whole(path):
+@pytest.mark.parametrize("path", sorted(STORED.glob("*/*mp.waza")), ids=lambda path: f"{path.parent.name}-{path.stem}")
+def test_a_motion_of_every_released_format_opens_whole(path):
     motion, wanted = waza.load(path), read_csv(path.with_suffix(".csv"))
     motion.write("path.csv", samples=len(wanted), velocity=True, spread=motion.method == "promp")
     assert_allclose(read_csv("path.csv"), wanted, atol=1e-7)
     motion.save("again.waza")
     assert waza.load("again.waza").info() == motion.info()
     assert_array_equal(dense(waza.load("again.waza")), dense(motion))
+
+
+@pytest.mark.parametrize("path", sorted(STORED.glob("*/act.waza")), ids=lambda path: path.parent.name)
+def test_a_policy_of_every_released_format_opens_whole(path):
+    policy, recorded = waza.load(path), json.loads(path.with_suffix(".json").read_text())
+    assert_allclose(policy.predictor(precision="fp32")(recorded["observation"]), recorded["actions"], atol=1e-5)
+    assert recorded["info"].items() <= policy.info().items()
+    policy.save("again.waza")
+    assert waza.load("again.waza").info() == policy.info()
 
 
 def test_it_is_a_safetensors_file():
@@ -70,17 +79,22 @@ def places_in(node):
         yield from places_in(node[key])
 
 
-def test_nonsense_under_a_right_checksum_is_refused_or_harmless():
-    header, data = unseal(FULL)
+def use(skill):
+    if isinstance(skill, waza.Policy):
+        return skill.predict(json.loads((STORED / "1/act.json").read_text())["observation"])
+    return skill.path(5)[1] + skill.draw().refine().controller(100).step(0)
+
+
+@pytest.mark.parametrize("path", [FULL, STORED / "1/act.waza"], ids=["motion", "policy"])
+def test_nonsense_under_a_right_checksum_is_refused_or_harmless(path):
+    header, data = unseal(path)
     metadata, outcomes = json.loads(header["__metadata__"]["waza"]), set()
     for node, key in places_in(metadata):
         original = node[key]
         for node[key] in -1, 0, 3, 10**9, 1e300, 0.5, "x" * 300, None, []:
             header["__metadata__"]["waza"] = json.dumps(metadata)
             try:
-                motion = waza.load(seal(header, data))
-                outcomes.add(np.isfinite(motion.path(5)[1]).all())
-                outcomes.add(np.isfinite(motion.draw().refine().controller(100).step(0)).all())
+                outcomes.add(np.isfinite(use(waza.load(seal(header, data)))).all())
             except waza.WazaError:
                 outcomes.add("refused")
         node[key] = original

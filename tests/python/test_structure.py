@@ -7,14 +7,14 @@ import pytest
 import waza
 from support import ROOT
 
-FAMILIES = {"motion"}
-LAYERS = [{"base"}, {"data"}, FAMILIES, {"skill"}, {"plot", "sim"}, {"cli"}]
+FAMILIES = {"motion", "policy"}
+LAYERS = [{"base"}, {"data", "nn"}, FAMILIES, {"skill"}, {"plot", "sim"}, {"cli"}]
 RANK = {folder: rank for rank, layer in enumerate(LAYERS) for folder in layer}
 
 
 def test_includes_point_one_way():
-    for path in (ROOT / "src").glob("*/*"):
-        own = path.parent.name
+    for path in (ROOT / "src").rglob("*.*"):
+        own = path.relative_to(ROOT / "src").parts[0]
         for folder in re.findall(r'#include "(\w+)/', path.read_text()):
             assert folder == own or RANK[folder] < RANK[own], f"{path} includes {folder}"
 
@@ -22,7 +22,7 @@ def test_includes_point_one_way():
 def test_the_core_needs_no_heavy_library():
     linked = subprocess.check_output(["ldd", ROOT / "build/libwaza.so"], text=True)
     assert "openblas" in linked
-    assert not re.search("mujoco|cairo|EGL|avcodec|hdf5|duckdb", linked)
+    assert not re.search("mujoco|cairo|EGL|avcodec|hdf5|duckdb|dnnl", linked)
 
 
 @pytest.mark.parametrize("name", ["waza", "waza_sim", "waza_plot"])
