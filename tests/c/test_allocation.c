@@ -2,7 +2,6 @@
 #include "support.h"
 
 #include <errno.h>
-#include <omp.h>
 #include <stdlib.h>
 
 static long calls, failing_call = -1;
@@ -100,9 +99,8 @@ static void run_policy_without_allocating(void) {
 
 static void a_policy_allocates_nothing_either(void **state) {
     (void)state;
-    const int usual = omp_get_max_threads();
-    for (int threads = 1; threads <= 2; threads++) omp_set_num_threads(threads), run_policy_without_allocating();
-    omp_set_num_threads(usual);
+    for (int threads = 1; threads <= 2; threads++) waza_set_threads(threads), run_policy_without_allocating();
+    waza_set_threads(0);
 }
 
 static waza_status adapt_and_control(const waza_skill *skill) {
