@@ -136,7 +136,7 @@ class Policy(Skill):
 def _lay_out(layout: list[tuple[str, str | None, tuple[int, int, int]]], observation: Observation, out: Array) -> None:
     """End to end, as a controller takes them."""
     for name, alias, (size, height, width) in layout:
-        key = alias if alias in observation else name
+        key = alias if alias and alias in observation else name
         if key not in observation:
             raise InputError(f"{name} is missing")
         given, shape = np.asarray(observation[key]), (size, height, width) if height else (size,)

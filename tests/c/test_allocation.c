@@ -100,7 +100,7 @@ static void run_policy_without_allocating(void) {
 static void a_policy_allocates_nothing_either(void **state) {
     (void)state;
     for (int threads = 1; threads <= 2; threads++) waza_set_threads(threads), run_policy_without_allocating();
-    waza_set_threads(0);
+    waza_set_threads(2);
 }
 
 static waza_status adapt_and_control(const waza_skill *skill) {
