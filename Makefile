@@ -10,6 +10,8 @@ RUN := env
 CONFIGURE := $(RUN) cmake -S . -G Ninja --log-level=WARNING -DCMAKE_PREFIX_PATH="$(ENV)" -DCMAKE_C_COMPILER="$(ENV)/bin/gcc" \
 	-DCMAKE_CXX_COMPILER="$(ENV)/bin/g++"
 C_FILES = $(shell find include src tests examples bench -name '*.[ch]' -o -name '*.cpp')
+CUDA_FILES = $(wildcard src/nn/cuda/*.cu*)
+KNOWN_LEAKS := LSAN_OPTIONS="print_suppressions=0:suppressions=$(CURDIR)/tests/leaks.txt"
 MOTION_GROUPS := fit condition dmp step pi2 command
 POLICY_GROUPS := act int8 train start
 BENCHMARK = $(RUN) -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE "$(BENCH_ENV)/bin/python"
@@ -42,20 +44,19 @@ test-python: all
 test-sanitized: all
 	$(CONFIGURE) -B build/sanitized -DWAZA_BUILD_TESTS=ON -DWAZA_WERROR=ON -DWAZA_SANITIZE=ON -DCMAKE_BUILD_TYPE=RelWithDebInfo
 	$(RUN) cmake --build build/sanitized
-	$(RUN) ctest --test-dir build/sanitized --output-on-failure
-	$(RUN) WAZA_LIBRARY_DIR="$(CURDIR)/build/sanitized" ASAN_OPTIONS=detect_leaks=0 \
-		LSAN_OPTIONS="print_suppressions=0:suppressions=$(CURDIR)/tests/leaks.txt" \
+	$(RUN) $(KNOWN_LEAKS) ctest --test-dir build/sanitized --output-on-failure
+	$(RUN) WAZA_LIBRARY_DIR="$(CURDIR)/build/sanitized" ASAN_OPTIONS=detect_leaks=0 $(KNOWN_LEAKS) \
 		LD_PRELOAD="$(ENV)/lib/libasan.so $(ENV)/lib/libstdc++.so" pytest
 
 lint: all
-	$(RUN) clang-format --dry-run --Werror $(C_FILES)
+	$(RUN) clang-format --dry-run --Werror $(C_FILES) $(CUDA_FILES)
 	printf '%s\n' $(filter-out %.h,$(C_FILES)) | xargs -P "$$(nproc)" -n 4 scripts/tidy.sh
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
 	$(RUN) mypy
 
 format: .env/.ready
-	$(RUN) clang-format -i $(C_FILES)
+	$(RUN) clang-format -i $(C_FILES) $(CUDA_FILES)
 	$(RUN) ruff check --quiet --select I --fix .
 	$(RUN) ruff format .
 

@@ -28,9 +28,9 @@ typedef enum waza_normalisation {
 typedef struct waza_feature {
     const char *name;
     waza_feature_kind kind;
-    size_t size;          ///< Its numbers; for a camera, 3.
-    size_t height, width; ///< Of a camera; else 0.
     waza_normalisation normalisation;
+    size_t size;                 ///< Its numbers; for a camera, 3.
+    size_t height, width;        ///< Of a camera; else 0.
     const double *statistics[2]; ///< [size] each.
     const char *alias;           ///< Another name that an observation may use; or NULL.
 } waza_feature;
@@ -77,11 +77,12 @@ WAZA_API waza_status waza_act_create(const waza_feature *features, size_t featur
 // ---- Predicting ----
 
 typedef enum waza_backend {
-    WAZA_BACKEND_CPU, ///< The best of the last three that this processor runs.
+    WAZA_BACKEND_CPU, ///< The best of AVX-512, AVX2 and oneDNN that this processor runs.
     WAZA_BACKEND_REFERENCE,
     WAZA_BACKEND_AVX512,
     WAZA_BACKEND_AVX2,
     WAZA_BACKEND_ONEDNN,
+    WAZA_BACKEND_CUDA, ///< The first NVIDIA GPU that CUDA_VISIBLE_DEVICES shows.
 } waza_backend;
 typedef enum waza_precision { WAZA_PRECISION_AUTO, WAZA_PRECISION_FP32, WAZA_PRECISION_INT8 } waza_precision;
 
@@ -151,7 +152,8 @@ WAZA_API waza_status waza_trainer_create(const waza_skill *skill, const waza_tra
 /// On an error the weights are unchanged. `report` may be NULL.
 WAZA_API waza_status waza_trainer_step(waza_trainer *trainer, const waza_arrays *batch, waza_step_report *report,
                                        waza_error *err);
-/// The last step's gradients, before clipping, named like the weights. They last as long as the trainer.
+/// The last step's gradients, before clipping, named like the weights. They last until the next step.
+/// NULL if a GPU has failed.
 WAZA_API const waza_arrays *waza_trainer_gradients(const waza_trainer *trainer);
 /// The policy as trained so far; with averaging, the average.
 WAZA_API waza_status waza_trainer_skill(const waza_trainer *trainer, waza_skill **out, waza_error *err);

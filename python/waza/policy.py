@@ -12,7 +12,19 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._arrays import arrays_to_c, float_views
-from ._call import Array, InputError, Owner, PathLike, Watch, address, call, call_for_json, doubles, options_for
+from ._call import (
+    Array,
+    InputError,
+    Owner,
+    PathLike,
+    Watch,
+    WazaError,
+    address,
+    call,
+    call_for_json,
+    doubles,
+    options_for,
+)
 from ._native import core, table
 from .controller import Controller
 from .skill import Skill
@@ -153,7 +165,7 @@ def _feature_to_c(name: str, feature: Feature) -> Any:
     if kind is None or len(feature.shape) not in (1, 3):
         raise InputError(f"{name} must be a camera [3, height, width], or one row called {' or '.join(_KINDS)}")
     statistics = [doubles(np.broadcast_to(np.ravel(part), feature.shape[:1])) for part in (feature.mean, feature.std)]
-    result = _native.Feature(name.encode(), kind, *feature.shape)
+    result = _native.Feature(name.encode(), kind, 0, *feature.shape)
     result.statistics[:] = [part.ctypes.data for part in statistics]
     result.kept = statistics
     return result
@@ -198,7 +210,10 @@ class Trainer(Owner):
     @property
     def gradients(self) -> dict[str, NDArray[np.float32]]:
         """Of the latest step, before clipping. The next step writes over them."""
-        return float_views(core.waza_trainer_gradients(self._handle), self)
+        gradients = core.waza_trainer_gradients(self._handle)
+        if not gradients:
+            raise WazaError("the GPU has failed; the next step says how")
+        return float_views(gradients, self)
 
     def policy(self) -> Policy:
         """As trained so far; with `average`, the average."""

@@ -1,7 +1,7 @@
 // A back end is one table of operations.
 #pragma once
 
-#include "nn/graph.h"
+#include "nn/formulas.h"
 
 // Every tensor that a session lays out may be read this many floats past its end, and so must a trained weight.
 enum { WAZA_NN_SLACK = 64 };
@@ -20,7 +20,8 @@ typedef struct waza_nn_task {
     float *out, *packed, *shared, *own;
     waza_nn_needs needs;
     int threads, bits;
-    uint32_t key; // of this run's dropout mask
+    uint32_t key;         // of this run's dropout mask
+    const uint32_t *keys; // on a GPU instead: every mask's, by its salt
 } waza_nn_task;
 
 typedef struct waza_nn_kernel {
@@ -30,6 +31,19 @@ typedef struct waza_nn_kernel {
     void (*pack)(const waza_nn_task *task);
 } waza_nn_kernel;
 
+// What a back end with memory and a queue of its own adds. Work is queued in order, and its first fault sticks.
+typedef struct waza_nn_driver {
+    void *(*open)(void); // NULL if memory ran out
+    void (*close)(void *device);
+    void *(*allocate)(void *device, size_t bytes, bool on_host); // zeroed, and freed by `close`; NULL after a fault
+    void (*copy)(void *device, void *to, const void *from, size_t bytes);
+    // Does what `queue(work)` queues, which must be the same at every call.
+    void (*repeat)(void *device, void (*queue)(const void *work), const void *work);
+    const char *(*wait)(void *device); // the fault, or NULL
+    double (*sum_of_squares)(void *device, const float *x, size_t count);
+    void (*update)(void *device, const waza_nn_update *update, size_t start, size_t count);
+} waza_nn_driver;
+
 typedef struct waza_nn_backend {
     const char *name;
     // Its convolutions finish with bias, dropout, residual, ReLU and gate, in that order; and its sums with ReLU.
@@ -37,12 +51,11 @@ typedef struct waza_nn_backend {
     bool has_integers;
     waza_nn_kernel kernels[WAZA_NN_OPS];   // where `run` is NULL, the reference's is used
     double (*peak)(int threads, int bits); // optional: measures the operations a second of its innermost loop
+    const waza_nn_driver *driver;          // NULL on the processor; with one, every kernel is its own
 } waza_nn_backend;
 
 extern const waza_nn_backend waza_nn_reference;
-// What WAZA_NN_MAP does to one number.
-double waza_nn_apply(const waza_nn_settings *settings, double x);
-// `name` is "reference"; "cpu" for the best that this processor runs; or one of "avx512", "avx2" and "onednn".
+// `name` is "reference"; "cpu" for the best that this processor runs; or one of "avx512", "avx2", "onednn" and "cuda".
 waza_status waza_nn_find_backend(const char *name, const waza_nn_backend **backend, waza_error *err);
 
 // Winograd's transforms work on whole vectors of channels. They magnify rounding, so 8 bits are too few for them.
@@ -53,19 +66,3 @@ static inline bool waza_nn_suits_winograd(const waza_nn_window *w) {
 static inline int waza_nn_fewest_bits(const waza_nn_window *w) {
     return waza_nn_suits_winograd(w) ? 16 : 8;
 }
-
-// Dropout's mask is a hash of an element's index, so that it is never stored. These take vectors too.
-#define WAZA_NN_STIR(bits, shift, factor) (((bits) ^ (bits) >> (shift)) * (factor))
-#define WAZA_NN_HASH(index, key)                                                                                       \
-    WAZA_NN_STIR(WAZA_NN_STIR((index) * 0x9e3779b1U + (key), 16, 0x21f0aaadU), 15, 0x735a2d97U)
-
-static inline uint32_t waza_nn_drop_below(float share) {
-    return (uint32_t)(share * 0x1p32);
-}
-
-// 0, or the factor on what is kept.
-static inline float waza_nn_mask(size_t index, uint32_t key, float share) {
-    return WAZA_NN_HASH((uint32_t)index, key) < waza_nn_drop_below(share) ? 0 : 1 / (1 - share);
-}
-
-#define WAZA_NN_NORM_EPSILON 1e-5F

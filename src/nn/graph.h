@@ -44,7 +44,8 @@ typedef enum waza_nn_function {
 
 enum { WAZA_NN_MAX_RANK = 4 };
 // An operation's own inputs come first. The last three belong to what the planner fused into a convolution.
-enum { WAZA_NN_OWN_INPUTS = 5, WAZA_NN_BIAS = WAZA_NN_OWN_INPUTS, WAZA_NN_RESIDUAL, WAZA_NN_GATED_BY, WAZA_NN_INPUTS };
+enum { WAZA_NN_OWN_INPUTS = 5 };
+enum { WAZA_NN_BIAS = WAZA_NN_OWN_INPUTS, WAZA_NN_RESIDUAL, WAZA_NN_GATED_BY, WAZA_NN_INPUTS };
 
 // It ends at the first zero.
 typedef struct waza_nn_shape {
@@ -101,6 +102,7 @@ struct waza_nn_node {
 
     // Filled in by the planner.
     float *data;
+    float *on_device; // on a GPU, of an input or kept node whose `data` is a copy
     bool relu, live, constant;
     size_t uses, step, last_use, offset;
 };
@@ -108,6 +110,9 @@ struct waza_nn_node {
 typedef struct waza_nn_graph {
     waza_nn_node *first, *last;
     uint32_t salts;
+    bool rough; // a GPU may round the factors of products to TF32, as training allows
+    const struct waza_nn_backend *backend;
+    void *device;       // the back end's driver's, or NULL
     const char *fault;  // the first rule that was broken
     waza_nn_node spare; // stands in for a node that could not be allocated
     waza_arena arena;

@@ -5,11 +5,13 @@
 #include <oneapi/dnnl/dnnl.h>
 #include <pthread.h>
 
-static __typeof__(dnnl_sgemm) *sgemm; // set once, as the dynamic linker would
+// NOLINTNEXTLINE(readability-redundant-parentheses): they belong to __typeof__
+typedef __typeof__(dnnl_sgemm) sgemm_function;
+static sgemm_function *sgemm; // set once, as the dynamic linker would
 
 static void find_sgemm(void) {
     void *library = dlopen("libdnnl.so.3", RTLD_NOW | RTLD_LOCAL);
-    if (library) sgemm = (__typeof__(sgemm))dlsym(library, "dnnl_sgemm");
+    if (library) sgemm = (sgemm_function *)dlsym(library, "dnnl_sgemm");
 }
 
 bool waza_nn_load_onednn(void) {

@@ -2,8 +2,6 @@
 
 #include "base/linalg.h"
 #include "base/options.h"
-#include "base/pages.h"
-#include "nn/backend.h"
 
 #include <limits.h>
 #include <math.h>
@@ -24,18 +22,19 @@ const waza_option_table waza_optimizer_table = WAZA_TABLE(waza_optimizer_options
 enum { CHUNK = 16384 };
 
 waza_status waza_nn_optimizer_init(waza_nn_optimizer *optimizer, const waza_optimizer_options *options,
-                                   const waza_nn_group *groups, size_t group_count, waza_arena *arena,
+                                   const waza_nn_group *groups, size_t group_count, waza_nn_graph *graph,
                                    waza_error *err) {
     if (options->schedule != WAZA_SCHEDULE_CONSTANT && options->steps <= options->warm_up)
         return waza_fail(err, WAZA_ERR_ARGUMENT, "a falling schedule needs steps, and more of them than warm-up");
-    *optimizer = (waza_nn_optimizer){.options = *options, .groups = groups, .group_count = group_count};
+    *optimizer = (waza_nn_optimizer){.options = *options, .graph = graph, .groups = groups, .group_count = group_count};
     for (const waza_nn_group *group = groups; group < groups + group_count; group++)
         if (group->start + group->count > optimizer->size) optimizer->size = group->start + group->count;
     float **arrays[] = {&optimizer->weights, &optimizer->gradients, &optimizer->first, &optimizer->second,
                         &optimizer->average};
     for (size_t i = 0; i < WAZA_COUNT(arrays) - (options->average == 0); i++) {
         // Each starts elsewhere in a page, or the same element of all would fight over one set of the cache.
-        float *pages = waza_pages_alloc(arena, (optimizer->size + WAZA_NN_SLACK + 208 * i) * sizeof(float));
+        float *pages = waza_nn_allocate(graph, optimizer->size + WAZA_NN_SLACK + 208 * i);
+        WAZA_TRY(waza_nn_wait(graph, err));
         if (!pages) return waza_out_of_memory(err);
         *arrays[i] = pages + 208 * i;
     }
@@ -61,6 +60,9 @@ WAZA_VECTORISED static double sum_of_squares(const float *x, size_t count) {
 // The parts are added in a fixed order, so that threads do not change the result.
 static double gradient_norm(const waza_nn_optimizer *optimizer) {
     enum { PARTS = 64 };
+    const waza_nn_graph *graph = optimizer->graph;
+    if (graph->device)
+        return sqrt(graph->backend->driver->sum_of_squares(graph->device, optimizer->gradients, optimizer->size));
     double parts[PARTS], sum = 0;
 #pragma omp parallel for schedule(dynamic) if (optimizer->size > CHUNK)
     for (size_t i = 0; i < PARTS; i++) {
@@ -71,27 +73,23 @@ static double gradient_norm(const waza_nn_optimizer *optimizer) {
     return sqrt(sum);
 }
 
-typedef struct update {
-    float clip, shrink, stride, root_correction, blend;
-} update;
+WAZA_VECTORISED static void update_some(const waza_nn_update *given, size_t start, size_t end) {
+    const waza_nn_update u = *given;
+#pragma omp simd
+    for (size_t i = start; i < end; i++) waza_nn_update_weight(&u, i);
+    if (!u.average) return;
+#pragma omp simd
+    for (size_t i = start; i < end; i++) waza_nn_update_average(&u, i);
+}
 
-WAZA_VECTORISED static void apply(const waza_nn_optimizer *optimizer, update u, size_t start, size_t end) {
-    const waza_optimizer_options *o = &optimizer->options;
-    const float gain1 = (float)(1 - o->beta1), gain2 = (float)(1 - o->beta2), epsilon = (float)o->epsilon;
-    const float *gradients = optimizer->gradients;
-    float *weights = optimizer->weights, *first = optimizer->first, *second = optimizer->second,
-          *average = optimizer->average;
-#pragma omp simd
-    for (size_t i = start; i < end; i++) {
-        const float g = u.clip * gradients[i];
-        const float m = first[i] + gain1 * (g - first[i]), v = second[i] + gain2 * (g * g - second[i]);
-        // A dead unit's moments would fade into denormal numbers, which are slow.
-        first[i] = fabsf(m) < 1e-30F ? 0 : m, second[i] = v < 1e-34F ? 0 : v;
-        weights[i] = u.shrink * weights[i] - u.stride * m / (sqrtf(v) * u.root_correction + epsilon);
+static void update_group(const waza_nn_graph *graph, const waza_nn_update *u, const waza_nn_group *group) {
+    if (graph->device) {
+        graph->backend->driver->update(graph->device, u, group->start, group->count);
+        return;
     }
-    if (!average) return;
-#pragma omp simd
-    for (size_t i = start; i < end; i++) average[i] += u.blend * (weights[i] - average[i]);
+    const size_t end = group->start + group->count;
+#pragma omp parallel for if (group->count > CHUNK)
+    for (size_t at = group->start; at < end; at += CHUNK) update_some(u, at, at + CHUNK < end ? at + CHUNK : end);
 }
 
 double waza_nn_optimizer_step(waza_nn_optimizer *optimizer) {
@@ -99,18 +97,23 @@ double waza_nn_optimizer_step(waza_nn_optimizer *optimizer) {
     const double norm = gradient_norm(optimizer), factor = waza_nn_schedule(optimizer);
     if (!isfinite(norm)) return norm;
     const double step = (double)++optimizer->steps;
-#pragma omp parallel if (optimizer->size > CHUNK)
     for (const waza_nn_group *group = optimizer->groups; group < optimizer->groups + optimizer->group_count; group++) {
         const double rate = factor * group->rate;
-        // The average is corrected like the moments, so that its zero start leaves no trace.
-        const update u = {(float)(o->clip > 0 ? waza_min(o->clip / (norm + 1e-6), 1) : 1),
-                          (float)(1 - rate * group->decay), (float)(rate / (1 - pow(o->beta1, step))),
-                          (float)(1 / sqrt(1 - pow(o->beta2, step))),
-                          (float)((1 - o->average) / (1 - pow(o->average, step)))};
-        const size_t end = group->start + group->count;
-#pragma omp for nowait
-        for (size_t at = group->start; at < end; at += CHUNK)
-            apply(optimizer, u, at, at + CHUNK < end ? at + CHUNK : end);
+        const waza_nn_update u = {.gradients = optimizer->gradients,
+                                  .weights = optimizer->weights,
+                                  .first = optimizer->first,
+                                  .second = optimizer->second,
+                                  .average = optimizer->average,
+                                  .gain1 = (float)(1 - o->beta1),
+                                  .gain2 = (float)(1 - o->beta2),
+                                  .epsilon = (float)o->epsilon,
+                                  .clip = (float)(o->clip > 0 ? waza_min(o->clip / (norm + 1e-6), 1) : 1),
+                                  .shrink = (float)(1 - rate * group->decay),
+                                  .stride = (float)(rate / (1 - pow(o->beta1, step))),
+                                  .root_correction = (float)(1 / sqrt(1 - pow(o->beta2, step))),
+                                  // Corrected like the moments, so that the average's zero start leaves no trace.
+                                  .blend = (float)((1 - o->average) / (1 - pow(o->average, step)))};
+        update_group(optimizer->graph, &u, group);
     }
     return norm;
 }

@@ -32,7 +32,7 @@ static bool take_on(waza_nn_node *conv, const waza_nn_node *node, waza_nn_value 
     if (gated) return false;
     if (node->op == WAZA_NN_RELU) return conv->relu = true;
     if (node->op == WAZA_NN_GATE) return (conv->in[WAZA_NN_GATED_BY] = other) != NULL;
-    if (node->op != WAZA_NN_ADD || summed) return false;
+    if (node->op != WAZA_NN_ADD || !other || summed) return false;
     const bool is_bias =
         conv->op == WAZA_NN_CONV && other->size == window->out_channels && !dropped && !conv->in[WAZA_NN_BIAS];
     if (is_bias || other->size == conv->size) conv->in[is_bias ? WAZA_NN_BIAS : WAZA_NN_RESIDUAL] = other;

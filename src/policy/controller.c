@@ -55,13 +55,12 @@ static waza_status predict(player *p, const double *observation, waza_error *err
 // The first command's speed is measured from the robot's state, where that is like an action.
 static void follow_plan(player *p, const double *observation) {
     const waza_feature *first = &p->predictor->features.items[0];
-    const double *from = p->started                                                    ? p->command
-                         : first->kind == WAZA_FEATURE_STATE && first->size == p->size ? observation
-                                                                                       : NULL;
+    const bool has_last = p->started || (first->kind == WAZA_FEATURE_STATE && first->size == p->size);
+    const double *from = p->started ? p->command : observation;
     for (size_t a = 0; a < p->size; a++) {
         const double wanted = waza_clamp(p->plan[p->now * p->size + a], p->min[a], p->max[a]),
                      most = p->max_speed[a] / p->controller.ports.rate;
-        p->command[a] = from ? waza_clamp(wanted, from[a] - most, from[a] + most) : wanted;
+        p->command[a] = has_last ? waza_clamp(wanted, from[a] - most, from[a] + most) : wanted;
     }
     p->earlier[p->now] = 0, p->now = (p->now + 1) % p->steps, p->until_next--, p->started = true;
 }
@@ -158,7 +157,8 @@ waza_status waza_policy_controller(const waza_skill *skill, double rate, waza_co
         p->channels[i] = (waza_channel){f->name, "", f->size * (f->height ? f->height * f->width : 1)};
     }
     for (size_t a = 0; a < size; a++) p->min[a] = -INFINITY, p->max[a] = p->max_speed[a] = INFINITY;
-    waza_nn_run(&predictor->session, 0); // so that the first step finds its pages and threads ready
+    // So that the first step finds its pages and threads ready. A fault sticks, and that step reports it.
+    (void)waza_nn_run(&predictor->session, 0, NULL);
     *out = &p->controller;
     return WAZA_OK;
 }

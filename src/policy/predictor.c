@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-const char *const waza_backend_names[] = {"cpu", "reference", "avx512", "avx2", "onednn"};
+const char *const waza_backend_names[] = {"cpu", "reference", "avx512", "avx2", "onednn", "cuda"};
 
 static const waza_option OPTIONS[] = {
     WAZA_CHOICE(waza_predictor_options, precision, "precision", "auto|fp32|int8",
@@ -18,6 +18,8 @@ const waza_option_table waza_predictor_table = WAZA_TABLE(waza_predictor_options
 
 waza_status waza_predictor_open(const waza_policy *policy, const json_t *bits, waza_backend backend,
                                 waza_predictor **out, waza_error *err) {
+    *out = NULL;
+    if (backend == WAZA_BACKEND_CUDA) WAZA_TRY(waza_nn_self_check(waza_backend_names[backend], false, err));
     waza_predictor *p = *out = calloc(1, sizeof *p);
     if (!p) return waza_out_of_memory(err);
     waza_features_copy(&policy->features, &p->graph.arena, &p->features);
@@ -68,7 +70,7 @@ waza_status waza_feed_observations(const waza_features *features, const waza_arr
 
 waza_status waza_predictor_infer(waza_predictor *p, const waza_array *const *found, size_t index, waza_error *err) {
     WAZA_TRY(waza_feed_observations(&p->features, found, index, 1, &p->network, err));
-    waza_nn_run(&p->session, 0);
+    WAZA_TRY(waza_nn_run(&p->session, 0, err));
     for (size_t i = 0; i < p->network.actions->size; i++)
         if (!isfinite(p->network.actions->data[i]))
             return waza_fail(err, WAZA_ERR_INFEASIBLE, "the policy's actions for this observation are not finite");

@@ -10,8 +10,8 @@ struct waza_predictor {
     waza_features features;
 };
 
-#define WAZA_BACKEND_CHOICES "cpu|reference|avx512|avx2|onednn"
-extern const char *const waza_backend_names[WAZA_BACKEND_ONEDNN + 1];
+#define WAZA_BACKEND_CHOICES "cpu|reference|avx512|avx2|onednn|cuda"
+extern const char *const waza_backend_names[WAZA_BACKEND_CUDA + 1];
 
 // `bits` is by layer, or NULL for fp32.
 waza_status waza_predictor_open(const waza_policy *policy, const json_t *bits, waza_backend backend,

@@ -94,7 +94,7 @@ static waza_status list_layers(calibration *c, const waza_predictor *p, waza_err
 }
 
 static waza_status run_exactly(calibration *c, waza_predictor *p, waza_error *err) {
-    if (!p->session.backend->has_integers) return waza_fail(err, WAZA_ERR_ARGUMENT, "int8 needs a processor with AVX2");
+    if (!p->graph.backend->has_integers) return waza_fail(err, WAZA_ERR_ARGUMENT, "int8 needs a processor with AVX2");
     c->size = p->network.actions->size;
     c->exact = WAZA_NEW(&c->arena, float, c->count * c->size);
     c->units = WAZA_NEW(&c->arena, double, waza_action_of(&p->features)->size);

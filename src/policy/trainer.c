@@ -35,6 +35,7 @@ struct waza_trainer {
     waza_nn_optimizer optimizer;
     waza_nn_group groups[2]; // the backbone, and the rest
     waza_arrays gradients;
+    float *gradient_copy; // of a GPU's, for the caller
     waza_random random;
     float *padded; // [batch, chunk_size]
 };
@@ -55,7 +56,7 @@ static waza_status copy_weights(waza_trainer *t, const waza_store *source, waza_
     for (size_t i = 0; i < count; i++)
         if (group_of(t, &weights[i])) group_of(t, &weights[i])->count += waza_nn_rounded(waza_array_count(&weights[i]));
     size_t next[2] = {0, t->groups[1].start = t->groups[0].count};
-    WAZA_TRY(waza_nn_optimizer_init(&t->optimizer, &t->options.optimizer, t->groups, 2, arena, err));
+    WAZA_TRY(waza_nn_optimizer_init(&t->optimizer, &t->options.optimizer, t->groups, 2, &t->graph, err));
     t->policy->store->weights = (waza_arrays){count, weights}, t->gradients.items = gradients;
     for (waza_array *weight = weights; weight < weights + count; weight++) {
         const size_t size = waza_array_count(weight);
@@ -63,7 +64,8 @@ static waza_status copy_weights(waza_trainer *t, const waza_store *source, waza_
         float *values = offset ? t->optimizer.weights + *offset : WAZA_NEW(arena, float, size);
         weight->name = waza_arena_text(arena, weight->name, strlen(weight->name));
         if (arena->failed) return waza_out_of_memory(err);
-        memcpy(values, weight->values, size * sizeof *values);
+        if (offset) waza_nn_copy(&t->graph, values, weight->values, size);
+        else memcpy(values, weight->values, size * sizeof *values);
         if (source->mapped) waza_pages_forget(weight->values, size * sizeof *values);
         weight->values = values;
         if (!offset) continue;
@@ -71,6 +73,16 @@ static waza_status copy_weights(waza_trainer *t, const waza_store *source, waza_
         gradients[t->gradients.count++].values = t->optimizer.gradients + *offset;
         *offset += waza_nn_rounded(size);
     }
+    return WAZA_OK;
+}
+
+// Once the graph has the GPU's gradients, the list points to their copy.
+static waza_status mirror_gradients(waza_trainer *t, waza_error *err) {
+    t->gradient_copy = waza_pages_alloc(&t->graph.arena, t->optimizer.size * sizeof(float));
+    if (!t->gradient_copy) return waza_out_of_memory(err);
+    waza_array *gradients = (waza_array *)t->gradients.items;
+    for (size_t i = 0; i < t->gradients.count; i++)
+        gradients[i].values = t->gradient_copy + ((const float *)gradients[i].values - t->optimizer.gradients);
     return WAZA_OK;
 }
 
@@ -83,6 +95,10 @@ static waza_status set_up(waza_trainer *t, const waza_skill *skill, const waza_t
     t->policy = waza_policy_new(source, false);
     t->padded = WAZA_NEW(&t->graph.arena, float, batch *(size_t)source->options.chunk_size);
     if (!t->policy || !t->padded) return waza_out_of_memory(err);
+    const char *backend = waza_backend_names[t->options.backend];
+    t->graph.rough = true;
+    WAZA_TRY(waza_nn_open(&t->graph, backend, err));
+    if (t->graph.device) WAZA_TRY(waza_nn_self_check(backend, t->graph.rough, err));
     WAZA_TRY(copy_weights(t, source->store, err));
     waza_random_seed(&t->random, (uint64_t)t->options.seed);
     waza_builder b = {.graph = &t->graph,
@@ -92,7 +108,8 @@ static waza_status set_up(waza_trainer *t, const waza_skill *skill, const waza_t
                       .gradients = &t->gradients};
     WAZA_TRY(waza_act_build(&b, t->policy, &t->network, err));
     waza_nn_differentiate(t->network.loss);
-    return waza_nn_prepare(&t->graph, waza_backend_names[t->options.backend], &t->session, err);
+    if (t->graph.device) WAZA_TRY(mirror_gradients(t, err));
+    return waza_nn_prepare(&t->graph, backend, &t->session, err);
 }
 
 waza_status waza_trainer_create(const waza_skill *skill, const waza_trainer_options *options, waza_trainer **out,
@@ -166,9 +183,11 @@ static waza_status feed(waza_trainer *t, const waza_arrays *batch, waza_error *e
 waza_status waza_trainer_step(waza_trainer *t, const waza_arrays *batch, waza_step_report *report, waza_error *err) {
     const waza_act_network *n = &t->network;
     WAZA_TRY(feed(t, batch, err));
-    waza_nn_run(&t->session, waza_digest(&t->optimizer.steps, sizeof t->optimizer.steps, (uint64_t)t->options.seed));
+    const uint64_t seed = waza_digest(&t->optimizer.steps, sizeof t->optimizer.steps, (uint64_t)t->options.seed);
+    WAZA_TRY(waza_nn_run(&t->session, seed, err));
     const double rate = t->groups[1].rate * waza_nn_schedule(&t->optimizer), loss = *n->loss->data;
     const double norm = isfinite(loss) ? waza_nn_optimizer_step(&t->optimizer) : NAN;
+    WAZA_TRY(waza_nn_wait(&t->graph, err));
     if (!isfinite(norm))
         return waza_fail(err, WAZA_ERR_INFEASIBLE,
                          "the loss (%g) or its gradient is not finite; check the batch, or lower the learning rate",
@@ -178,7 +197,8 @@ waza_status waza_trainer_step(waza_trainer *t, const waza_arrays *batch, waza_st
 }
 
 const waza_arrays *waza_trainer_gradients(const waza_trainer *t) {
-    return &t->gradients;
+    if (t->gradient_copy) waza_nn_copy(&t->graph, t->gradient_copy, t->optimizer.gradients, t->optimizer.size);
+    return waza_nn_wait(&t->graph, NULL) == WAZA_OK ? &t->gradients : NULL;
 }
 
 waza_status waza_trainer_skill(const waza_trainer *t, waza_skill **out, waza_error *err) {
@@ -189,11 +209,13 @@ waza_status waza_trainer_skill(const waza_trainer *t, waza_skill **out, waza_err
         const float *values = weight->values;
         if (t->optimizer.average && t->optimizer.steps && !waza_is_frozen(weight->name))
             values = t->optimizer.average + (values - t->optimizer.weights);
-        weight->values = WAZA_COPY(&policy->store->arena, float, values, waza_array_count(weight));
+        float *copy = WAZA_NEW(&policy->store->arena, float, waza_array_count(weight));
+        if (copy) waza_nn_copy(&t->graph, copy, values, waza_array_count(weight));
+        weight->values = copy;
         weight->name = waza_arena_text(&policy->store->arena, weight->name, strlen(weight->name));
     }
     if (weights) policy->store->weights = (waza_arrays){now->count, weights};
-    return waza_policy_finish(policy, WAZA_OK, out, err);
+    return waza_policy_finish(policy, waza_nn_wait(&t->graph, err), out, err);
 }
 
 waza_status waza_trainer_profile(waza_trainer *t, char **json, waza_error *err) {

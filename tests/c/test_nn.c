@@ -4,7 +4,7 @@
 #include "support.h"
 
 enum { MOST_WEIGHTS = 8 };
-static const char *const BACKENDS[] = {"avx512", "avx2", "onednn"};
+static const char *const BACKENDS[] = {"avx512", "avx2", "onednn", "cuda"};
 
 // The same seed builds the same network on the same numbers.
 typedef struct trial {
@@ -34,8 +34,20 @@ static waza_nn_value fixed(trial *t, waza_nn_shape shape) {
 }
 
 static waza_nn_value trained(trial *t, waza_nn_shape shape) {
-    const float *values = numbers(t, waza_nn_size(shape), 1);
-    return t->weights[t->count++] = waza_nn_weight(&t->graph, NULL, shape, values, numbers(t, waza_nn_size(shape), 0));
+    const size_t size = waza_nn_size(shape);
+    float *values = numbers(t, size, 1), *gradient = numbers(t, size, 0);
+    if (t->graph.device) {
+        const float *drawn = values;
+        values = waza_nn_allocate(&t->graph, size), gradient = waza_nn_allocate(&t->graph, size);
+        waza_nn_copy(&t->graph, values, drawn, size);
+    }
+    return t->weights[t->count++] = waza_nn_weight(&t->graph, NULL, shape, values, gradient);
+}
+
+static const float *gradient_of(trial *t, size_t index) {
+    float *copy = WAZA_NEW(&t->graph.arena, float, t->weights[index]->size);
+    waza_nn_copy(&t->graph, copy, t->weights[index]->gradient, t->weights[index]->size);
+    return copy;
 }
 
 static waza_nn_value filter(trial *t, waza_nn_shape shape) {
@@ -139,20 +151,26 @@ static waza_nn_value pieces(trial *t) {
 
 typedef waza_nn_value network(trial *t);
 
-// False if this processor cannot run that back end.
-static bool run(trial *t, network *build, uint64_t seed, const char *backend) {
-    const waza_nn_backend *found = NULL;
-    if (waza_nn_find_backend(backend, &found, NULL) == WAZA_ERR_ARGUMENT) return false;
+static bool is_available(const char *backend, waza_error *err) {
+    waza_nn_graph graph = {0};
+    const waza_status status = waza_nn_open(&graph, backend, err);
+    waza_arena_release(&graph.arena);
+    return status == WAZA_OK;
+}
+
+static void run(trial *t, network *build, uint64_t seed, const char *backend) {
+    ASSERT_OK(waza_nn_open(&t->graph, backend, NULL));
     waza_random_seed(&t->random, seed);
     t->out = build(t);
     t->out->kept = true;
     waza_nn_value slopes = fixed(t, t->out->shape);
     t->slopes = slopes->values;
     if (!t->constant) waza_nn_differentiate(waza_nn_sum(waza_nn_multiply(t->out, slopes), WAZA_NN_SHAPE(1)));
-    ASSERT_OK(waza_nn_prepare(&t->graph, backend, &t->session, NULL));
-    waza_nn_run(&t->session, 1);
-    waza_nn_run(&t->session, 0); // nothing may be left over from the run before
-    return true;
+    waza_error err;
+    // Twice, because nothing may be left over from the run before.
+    if (waza_nn_prepare(&t->graph, backend, &t->session, &err) != WAZA_OK ||
+        waza_nn_run(&t->session, 1, &err) != WAZA_OK || waza_nn_run(&t->session, 0, &err) != WAZA_OK)
+        fail_msg("%s, seed %d: %s", backend, (int)seed, err.message);
 }
 
 static void assert_close(const float *got, const float *wanted, size_t count, double tolerance, const char *backend,
@@ -172,10 +190,11 @@ static void compare(network *build, trial settings, double tolerance) {
         run(&wanted, build, seed, "reference");
         for (size_t b = 0; b < WAZA_COUNT(BACKENDS); b++) {
             trial got = settings;
-            if (!run(&got, build, seed, BACKENDS[b])) continue;
+            if (!is_available(BACKENDS[b], NULL)) continue;
+            run(&got, build, seed, BACKENDS[b]);
             assert_close(got.out->data, wanted.out->data, got.out->size, tolerance, BACKENDS[b], seed);
             for (size_t i = 0; i < got.count; i++)
-                assert_close(got.weights[i]->gradient, wanted.weights[i]->gradient, got.weights[i]->size, tolerance,
+                assert_close(gradient_of(&got, i), wanted.weights[i]->gradient, got.weights[i]->size, tolerance,
                              BACKENDS[b], seed);
             waza_arena_release(&got.graph.arena);
         }
@@ -185,7 +204,7 @@ static void compare(network *build, trial settings, double tolerance) {
 
 static double loss_at(const trial *t, waza_nn_value weight, size_t index, float value) {
     ((float *)weight->values)[index] = value;
-    waza_nn_run(&t->session, 0);
+    ASSERT_OK(waza_nn_run(&t->session, 0, NULL));
     double loss = 0;
     for (size_t i = 0; i < t->out->size; i++) loss += (double)t->slopes[i] * t->out->data[i];
     return loss;
@@ -263,9 +282,21 @@ static void a_malformed_graph_is_refused(void **state) {
     waza_arena_release(&t.graph.arena);
 }
 
+static void every_back_end_passes_its_self_check(void **state) {
+    (void)state;
+    assert_true(is_available("onednn", NULL));
+    for (size_t b = 0; b < WAZA_COUNT(BACKENDS); b++) {
+        waza_error err;
+        if (!is_available(BACKENDS[b], &err)) print_message("%s is skipped: %s\n", BACKENDS[b], err.message);
+        else if (waza_nn_self_check(BACKENDS[b], false, &err) != WAZA_OK ||
+                 waza_nn_self_check(BACKENDS[b], true, &err) != WAZA_OK)
+            fail_msg("%s", err.message);
+    }
+}
+
 #define AGREES(build)                                                                                                  \
     {                                                                                                                  \
-        #build, agrees, NULL, NULL, (network *[]) {                                                                    \
+        #build, agrees, NULL, NULL, (void *)(network *[]) {                                                            \
             build                                                                                                      \
         }                                                                                                              \
     }
@@ -282,6 +313,7 @@ int main(void) {
         AGREES(attention),
         AGREES(pointwise),
         AGREES(pieces),
+        cmocka_unit_test(every_back_end_passes_its_self_check),
         cmocka_unit_test(packed_and_integer_filters_agree),
         cmocka_unit_test(integer_sums_never_overflow),
         cmocka_unit_test(dropout_drops_its_share_independently),

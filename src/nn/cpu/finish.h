@@ -36,4 +36,4 @@ typedef struct results {
     size_t column;          // of the first, in the bias
 } results;
 
-void finish_rows(const finish *steps, const results *r) PER_ISA(finish_rows);
+void finish_rows(const finish *f, const results *r) PER_ISA(finish_rows);

@@ -9,7 +9,7 @@
 #include <immintrin.h>
 #endif
 
-#if defined(__AVX512F__)
+#ifdef __AVX512F__
 enum { LANES = 16, TILE_ROWS = 8, PANEL = 32 };
 #elif defined(__AVX2__)
 enum { LANES = 8, TILE_ROWS = 6, PANEL = 16 };
@@ -45,7 +45,7 @@ INLINE void store_some(float *at, floats value, size_t count) {
 }
 
 INLINE float sum_of_lanes(floats x) {
-#if defined(__AVX512F__)
+#ifdef __AVX512F__
     return _mm512_reduce_add_ps(x);
 #elif defined(__AVX2__)
     const __m128 four = _mm256_castps256_ps128(x) + _mm256_extractf128_ps(x, 1), two = four + _mm_movehl_ps(four, four);
@@ -57,7 +57,7 @@ INLINE float sum_of_lanes(floats x) {
 
 // Both, rounded to 16-bit integers, end to end.
 INLINE floats to_shorts(floats first, floats second) {
-#if defined(__AVX512F__)
+#ifdef __AVX512F__
     const __m512i packed = _mm512_packs_epi32(_mm512_cvtps_epi32(first), _mm512_cvtps_epi32(second));
     return (floats)_mm512_permutexvar_epi64(_mm512_setr_epi64(0, 2, 4, 6, 1, 3, 5, 7), packed);
 #elif defined(__AVX2__)

@@ -25,7 +25,10 @@ static void take_part(shared_work *all, const waza_nn_task *task, const void *jo
     worker w = {task, job, task->own + thread * task->needs.own, SIZE_MAX};
     for (size_t i = 0; i < all->run_count; i++) {
         const size_t run = (thread + i) % all->run_count, end = all->count * (run + 1) / all->run_count;
-        for (size_t item = 0; all->runs[run].next < end && (item = all->runs[run].next++) < end;) all->work(&w, item);
+        while (all->runs[run].next < end) {
+            const size_t item = all->runs[run].next++;
+            if (item < end) all->work(&w, item);
+        }
     }
 #ifdef __x86_64__
     _mm_setcsr(modes);

@@ -8,29 +8,11 @@ static void zeros(const waza_nn_task *t) {
     memset(t->out, 0, t->node->size * sizeof(float));
 }
 
-double waza_nn_apply(const waza_nn_settings *settings, double x) {
-    switch (settings->function) {
-    case WAZA_NN_AFFINE: return settings->factor * x + settings->term;
-    case WAZA_NN_EXP: return exp(x);
-    case WAZA_NN_ABS: return fabs(x);
-    case WAZA_NN_SIGN: return (x > 0) - (x < 0);
-    case WAZA_NN_GELU: return x * erfc(-x * M_SQRT1_2) / 2;
-    default: return erfc(-x * M_SQRT1_2) / 2 + x * exp(-x * x / 2) / sqrt(2 * M_PI);
-    }
-}
-
 static void pointwise(const waza_nn_task *t) {
     const waza_nn_node *node = t->node;
     for (size_t i = 0; i < node->size; i++) {
         const float x = t->in[0][i], other = node->in[1] ? t->in[1][i % node->in[1]->size] : 0;
-        switch (node->op) {
-        case WAZA_NN_ADD: t->out[i] = x + other; break;
-        case WAZA_NN_MULTIPLY: t->out[i] = x * other; break;
-        case WAZA_NN_RELU: t->out[i] = x < 0 ? 0 : x; break;
-        case WAZA_NN_GATE: t->out[i] = other > 0 ? x : 0; break;
-        case WAZA_NN_DROPOUT: t->out[i] = x * waza_nn_mask(i, t->key, node->settings.dropout); break;
-        default: t->out[i] = (float)waza_nn_apply(&node->settings, x);
-        }
+        t->out[i] = waza_nn_pointwise(node->op, &node->settings, x, other, i, t->key);
     }
 }
 
