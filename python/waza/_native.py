@@ -123,10 +123,10 @@ Feature = _struct(
     "Feature",
     name=c.c_char_p,
     kind=c.c_int,
+    normalisation=c.c_int,
     size=c.c_size_t,
     height=c.c_size_t,
     width=c.c_size_t,
-    normalisation=c.c_int,
     statistics=Address * 2,
     alias=c.c_char_p,
 )
