@@ -8,12 +8,11 @@ waza_status waza_nn_open(waza_nn_graph *graph, const char *backend, waza_error *
     if (graph->backend) return WAZA_OK;
     const waza_nn_backend *found = NULL;
     WAZA_TRY(waza_nn_find_backend(backend, &found, err));
-    if (found->driver) {
-        void *device = found->driver->open();
-        if (!device || !waza_arena_defer(&graph->arena, found->driver->close, device)) return waza_out_of_memory(err);
-        graph->device = device;
-    }
     graph->backend = found;
+    if (!found->driver) return WAZA_OK;
+    void *device = found->driver->open();
+    if (!device || !waza_arena_defer(&graph->arena, found->driver->close, device)) return waza_out_of_memory(err);
+    graph->device = device;
     return waza_nn_wait(graph, err);
 }
 

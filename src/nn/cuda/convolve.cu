@@ -21,7 +21,8 @@ class convolution {
         const int size = w.size, stride = w.stride;
         const auto layout = CUDNN_TENSOR_NHWC;
         const auto type = CUDNN_DATA_FLOAT;
-        if (g.check(cudnnCreateTensorDescriptor(&x)) && g.check(cudnnCreateTensorDescriptor(&y)) &&
+        if (can_index(g, t->node->size) && can_index(g, t->node->in[0]->size) &&
+            g.check(cudnnCreateTensorDescriptor(&x)) && g.check(cudnnCreateTensorDescriptor(&y)) &&
             g.check(cudnnCreateFilterDescriptor(&f)) && g.check(cudnnCreateConvolutionDescriptor(&how)) &&
             g.check(cudnnSetTensor4dDescriptor(x, layout, type, w.batch, w.channels, w.height, w.width)) &&
             g.check(cudnnSetTensor4dDescriptor(y, layout, type, w.batch, w.out_channels, w.out_height, w.out_width)) &&

@@ -42,10 +42,13 @@ template <class Work> __global__ void each_thread(unsigned count, Work work) {
     if (i < count) work(i);
 }
 
-// Indices have 32 bits, which divide several times faster than 64.
+// Indices have 32 bits, as cuDNN's do; they divide several times faster than 64.
+inline bool can_index(gpu &g, size_t count) {
+    return count >> 31 ? g.fail("a tensor has over 2 billion numbers", "use a smaller batch") : g.sound();
+}
+
 template <class Work> void each(gpu &g, size_t count, Work work) {
-    if (count >> 31) g.fail("a tensor has over 2 billion numbers", "use a smaller batch");
-    if (!g.sound() || !count) return;
+    if (!can_index(g, count) || !count) return;
     each_thread<<<unsigned((count + BLOCK - 1) / BLOCK), BLOCK, 0, g.stream>>>(unsigned(count), work);
     g.check(cudaGetLastError());
 }
