@@ -15,3 +15,5 @@ waza_status waza_nn_wait(const waza_nn_graph *graph, waza_error *err);
 
 // self_check.c. Fails unless a small forward and backward pass on `backend` agrees with the processor's.
 waza_status waza_nn_self_check(const char *backend, bool rough, waza_error *err);
+// waza_nn_open(), and on a GPU that check too, at the graph's precision.
+waza_status waza_nn_open_checked(waza_nn_graph *graph, const char *backend, waza_error *err);

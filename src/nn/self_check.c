@@ -62,3 +62,8 @@ waza_status waza_nn_self_check(const char *backend, bool rough, waza_error *err)
                      "libraries, or use the cpu back end",
                      backend, 100 * sqrt(difference / size));
 }
+
+waza_status waza_nn_open_checked(waza_nn_graph *graph, const char *backend, waza_error *err) {
+    WAZA_TRY(waza_nn_open(graph, backend, err));
+    return graph->device ? waza_nn_self_check(backend, graph->rough, err) : WAZA_OK;
+}

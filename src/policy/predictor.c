@@ -18,8 +18,6 @@ const waza_option_table waza_predictor_table = WAZA_TABLE(waza_predictor_options
 
 waza_status waza_predictor_open(const waza_policy *policy, const json_t *bits, waza_backend backend,
                                 waza_predictor **out, waza_error *err) {
-    *out = NULL;
-    if (backend == WAZA_BACKEND_CUDA) WAZA_TRY(waza_nn_self_check(waza_backend_names[backend], false, err));
     waza_predictor *p = *out = calloc(1, sizeof *p);
     if (!p) return waza_out_of_memory(err);
     waza_features_copy(&policy->features, &p->graph.arena, &p->features);
@@ -28,7 +26,8 @@ waza_status waza_predictor_open(const waza_policy *policy, const json_t *bits, w
                       .weights = &policy->store->weights,
                       .mapped = policy->store->mapped,
                       .bits = bits};
-    waza_status status = waza_act_build(&b, policy, &p->network, err);
+    waza_status status = waza_nn_open_checked(&p->graph, waza_backend_names[backend], err);
+    if (status == WAZA_OK) status = waza_act_build(&b, policy, &p->network, err);
     if (status == WAZA_OK) status = waza_nn_prepare(&p->graph, waza_backend_names[backend], &p->session, err);
     if (status != WAZA_OK) waza_predictor_destroy(p), *out = NULL;
     return status;

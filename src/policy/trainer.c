@@ -97,8 +97,7 @@ static waza_status set_up(waza_trainer *t, const waza_skill *skill, const waza_t
     if (!t->policy || !t->padded) return waza_out_of_memory(err);
     const char *backend = waza_backend_names[t->options.backend];
     t->graph.rough = true;
-    WAZA_TRY(waza_nn_open(&t->graph, backend, err));
-    if (t->graph.device) WAZA_TRY(waza_nn_self_check(backend, t->graph.rough, err));
+    WAZA_TRY(waza_nn_open_checked(&t->graph, backend, err));
     WAZA_TRY(copy_weights(t, source->store, err));
     waza_random_seed(&t->random, (uint64_t)t->options.seed);
     waza_builder b = {.graph = &t->graph,
